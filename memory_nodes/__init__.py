@@ -1,0 +1,1 @@
+"""A robot's long-term memory of places and things."""

@@ -1,0 +1,25 @@
+"""Rigid transforms as 4x4 float64 matrices, named for what they do: `world_from_camera`."""
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+
+
+def apply(b_from_a: Array, points: Array) -> Array:
+    """Points (..., 3) of frame a, in frame b."""
+    moved: Array = points @ b_from_a[:3, :3].T + b_from_a[:3, 3]
+    return moved
+
+
+def invert(b_from_a: Array) -> Array:
+    """The transform a_from_b."""
+    a_from_b = np.eye(4)
+    a_from_b[:3, :3] = b_from_a[:3, :3].T
+    a_from_b[:3, 3] = -a_from_b[:3, :3] @ b_from_a[:3, 3]
+    return a_from_b
+
+
+def separation(world_from_a: Array, world_from_b: Array) -> tuple[float, float]:
+    """How far apart two poses are: metres, and radians."""
+    cosine = ((world_from_a[:3, :3] * world_from_b[:3, :3]).sum() - 1) / 2
+    return float(np.linalg.norm(world_from_a[:3, 3] - world_from_b[:3, 3])), float(np.arccos(min(1, max(-1, cosine))))

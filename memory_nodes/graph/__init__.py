@@ -1,0 +1,1 @@
+"""Objects, their presence, identity and relations."""

@@ -1,0 +1,1 @@
+"""What happened to each object, derived from the evidence."""

@@ -1,0 +1,1 @@
+"""The voxel map, and comparing frames with what is stored."""

@@ -1,0 +1,1 @@
+"""When to look, and what a look finds."""

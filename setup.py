@@ -1,0 +1,35 @@
+"""Installs the library and the command. ROS is not needed."""
+
+from setuptools import find_packages, setup
+
+setup(
+    name="spatial-memory",
+    version="0.1.0",
+    description="A robot's long-term memory of places and things, from posed RGB-D",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["memory_nodes*"]),
+    package_data={"memory_nodes": ["py.typed", "**/*.csv", "**/*.sql"]},
+    entry_points={"console_scripts": ["spatial-memory = memory_nodes.frontends.cli:main"]},
+    install_requires=[
+        "filelock>=3.12",
+        "mcap>=1.1",
+        "networkx>=3",
+        "numba>=0.59",
+        "numpy>=1.24",
+        "opencv-python-headless>=4.8",
+        "openvino>=2025.1",
+        "pillow>=10",
+        "pydantic>=2.5",
+        "rich>=13",
+        "rosbags>=0.10",
+        "scipy>=1.10",
+        "torch>=2.4",
+        "transformers>=5",
+        "typer>=0.12",
+    ],
+    extras_require={
+        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pyyaml", "ruff", "types-PyYAML"],
+        "bench": ["open3d>=0.19"],
+    },
+)
