@@ -1,0 +1,34 @@
+"""From settings to networks. A back end's libraries are imported only when it is chosen."""
+
+from collections.abc import Sequence
+
+from memory_nodes.errors import InputError
+from memory_nodes.models.devices import choose_device
+from memory_nodes.models.interfaces import Detector, Encoder, Family, Network
+from memory_nodes.models.on_cpu import CpuNetwork
+from memory_nodes.models.on_torch import TorchNetwork
+from memory_nodes.models.owlvit import OwlDetector
+from memory_nodes.models.siglip import SiglipEncoder
+from memory_nodes.models.weights import identity
+from memory_nodes.settings import ModelSettings
+
+OWLVIT_WEIGHTS = "google/owlvit-base-patch32"
+GROUNDING_DINO_WEIGHTS = "IDEA-Research/grounding-dino-tiny"
+
+
+def load_detector(settings: ModelSettings, words: Sequence[str]) -> Detector:
+    """A detector whose score columns are `words`. Raises ModelError if its weights cannot be had."""
+    if not words:
+        raise InputError("A detector needs at least one word to look for.")
+    device = choose_device(settings.device)
+    return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, device), words)
+
+
+def load_encoder(settings: ModelSettings) -> Encoder:
+    """The image-text encoder. Raises ModelError if its weights cannot be had."""
+    weights = settings.encoder_weights
+    return SiglipEncoder(identity(weights), _network("siglip", weights, choose_device(settings.device)))
+
+
+def _network(family: Family, weights: str, device: str) -> Network:
+    return CpuNetwork(family, weights) if device == "cpu" else TorchNetwork(family, weights, device)

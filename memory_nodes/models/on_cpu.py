@@ -1,0 +1,110 @@
+"""Runs a two-tower network with OpenVINO. Neither torch nor transformers is imported into this process."""
+
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from memory_nodes.errors import ModelError
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.models.cache import cache_folder, writing
+from memory_nodes.models.interfaces import Facts, Family, Tower
+from memory_nodes.models.telemetry import import_openvino
+from memory_nodes.models.weights import cache_key, find_weights, first_line
+
+log = logging.getLogger("memory_nodes")
+
+
+class CpuNetwork:
+    """A `Network`, converted on first use and cached."""
+
+    def __init__(self, family: Family, weights: str) -> None:
+        self.key = cache_key(family, weights, "cpu")
+        self._folder = cache_folder() / self.key
+        self._requests: dict[Tower, Any] = {}
+        self._lock = threading.Lock()
+        if not self._folder.is_dir():
+            _convert(family, weights, self._folder)
+        with self._reading():
+            self.facts = Facts(**json.loads((self._folder / "facts.json").read_text()))
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """Pads and cuts to the text tower's length."""
+        with self._reading():
+            return Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+
+    def run(self, tower: Tower, item: Array) -> list[Array]:
+        """The outputs of a tower for one item."""
+        with self._lock:
+            if tower not in self._requests:
+                self._requests[tower] = self._compile(tower).create_infer_request()
+            return [np.array(output[0]) for output in self._requests[tower].infer([item[None]]).values()]
+
+    def release(self, tower: Tower) -> None:
+        """Frees a tower's memory."""
+        with self._lock:
+            self._requests.pop(tower, None)
+
+    def _compile(self, tower: Tower) -> Any:
+        core = import_openvino().Core()
+        with self._reading():
+            return core.compile_model(self._folder / f"{tower}.xml", "CPU", {"ENABLE_CPU_PINNING": False})
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # tokenizers raises the bare base class.
+            raise ModelError(
+                f"The cached network {self._folder} is damaged ({first_line(error)}). "
+                "Delete that folder, and it will be made again."
+            ) from error
+
+
+def _convert(family: Family, weights: str, target: Path) -> None:
+    """Converts in a child process, whose gigabytes are given back when it ends. The folder appears whole or not."""
+    source = find_weights(family, weights)
+    log.info("Preparing %s for this CPU. This happens once and takes a minute or two.", weights)
+    with writing(target):
+        if target.is_dir():
+            return
+        draft = Path(f"{target}.draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            child = subprocess.run(
+                [sys.executable, "-m", "memory_nodes.models.convert", family, str(source), str(draft)],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(os.path.realpath(path) for path in sys.path)},
+                cwd=draft,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+            )
+            if child.returncode:
+                raise ModelError(_failure(weights, draft, child))
+            draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _failure(weights: str, draft: Path, child: subprocess.CompletedProcess[str]) -> str:
+    if (report := draft / "error.txt").is_file():
+        return report.read_text()
+    log.debug("The conversion's output:\n%s", child.stderr)
+    cause = (child.stderr.strip().splitlines() or [""])[-1][:200]
+    if child.returncode < 0:
+        cause = f"ended by signal {-child.returncode}"
+    return f"Preparing {weights} for this CPU failed ({cause}). It needs about 4 GB of memory and 1 GB of disk."

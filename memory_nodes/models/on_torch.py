@@ -1,0 +1,51 @@
+"""Runs a two-tower network with torch, which is how it runs on a GPU."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tokenizers import Tokenizer
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.models.interfaces import Facts, Family, Tower
+from memory_nodes.models.weights import cache_key, find_weights, reading
+
+if TYPE_CHECKING:
+    from memory_nodes.models.towers import Towers
+
+
+class TorchNetwork:
+    """A `Network` in float32. A tower moves to the device when it is first used."""
+
+    def __init__(self, family: Family, weights: str, device: str) -> None:
+        self._folder = find_weights(family, weights)
+        self._family, self._device = family, device
+        self.key = cache_key(family, weights, "torch")
+
+    @cached_property
+    def _towers(self) -> "Towers":
+        with reading(self._folder):
+            from memory_nodes.models.towers import load_towers
+
+            return load_towers(self._family, self._folder)
+
+    @property
+    def facts(self) -> Facts:
+        """Sizes and constants."""
+        return self._towers.facts
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """Pads and cuts to the text tower's length."""
+        return self._towers.tokenizer
+
+    def run(self, tower: Tower, item: Array) -> list[Array]:
+        """The outputs of a tower for one item."""
+        import torch
+
+        module = getattr(self._towers, tower).to(self._device)
+        with torch.inference_mode():
+            return [output[0].cpu().numpy() for output in module(torch.tensor(item[None], device=self._device))]
+
+    def release(self, tower: Tower) -> None:
+        """Takes a tower off the device."""
+        getattr(self._towers, tower).cpu()

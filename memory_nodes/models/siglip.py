@@ -1,0 +1,34 @@
+"""SigLIP (Zhai et al., 2023) and SigLIP 2 (Tschannen et al., 2025) as the image-text encoder."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.models.interfaces import Network
+from memory_nodes.models.phrases import embed_phrases, unit
+from memory_nodes.models.pictures import squared
+
+TEMPLATE = "a photo of a {}."
+
+
+class SiglipEncoder:
+    """An `Encoder`."""
+
+    def __init__(self, name: str, network: Network) -> None:
+        self.name = name
+        self._network = network
+
+    def embed_images(self, images: Sequence[Array]) -> Array:
+        """(N, D) unit vectors of RGB pictures."""
+        facts = self._network.facts
+        vectors = [unit(self._network.run("image", squared(rgb, facts.side_px))[0]) for rgb in images]
+        return np.array(vectors, np.float32).reshape(-1, facts.dimensions)
+
+    def embed_texts(self, texts: Sequence[str], remember: bool = False) -> Array:
+        """(N, D) unit vectors of bare noun phrases."""
+        return embed_phrases(self._network, TEMPLATE, texts, remember)
+
+    def logits(self, cosines: Array) -> Array:
+        """The log odds of a match."""
+        return cosines * self._network.facts.logit_scale + self._network.facts.logit_bias
