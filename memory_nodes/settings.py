@@ -24,6 +24,13 @@ class SourceSettings(_Section):
     pose_topic: str | None = Field(None, description="Odometry or pose topic, to use in place of tf.")
     world_frame: str | None = Field(None, description="The fixed tf frame, such as map or odom.")
     camera_frame: str | None = Field(None, description="The optical tf frame of the colour camera.")
+    max_skew_s: float = Field(0.05, ge=0, le=1, description="Most seconds between a colour image and its depth.")
+    base_frame: str | None = Field(None, description="The robot's tf frame, such as base_link.")
+    body_box: tuple[float, float, float, float, float, float] | None = Field(
+        None, description="XMIN,YMIN,ZMIN,XMAX,YMAX,ZMAX in metres in the base frame: the robot's body, not mapped."
+    )
+    body_links: tuple[str, ...] = Field((), description="tf frames along the robot's arm, which is not mapped.")
+    body_link_radius_m: float = Field(0.12, gt=0, le=1, description="How far the arm reaches from its links.")
 
 
 class ModelSettings(_Section):

@@ -1,0 +1,1 @@
+"""From the bytes of colour and depth images to rectified, registered arrays."""

@@ -1,0 +1,45 @@
+"""Decodes PNG, JPEG and the other image file formats, and turns stored depth into metres."""
+
+import cv2
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.sources.drops import FrameError
+
+SATURATED = 65535
+
+
+def decode_file(data: Array, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
+    """The pixels of an image file's bytes."""
+    try:
+        image = cv2.imdecode(data, flags)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise FrameError("unreadable image", "An image is damaged, or is not a PNG or JPEG.")
+    return image
+
+
+def decode_colour_file(data: Array) -> Array:
+    """The RGB pixels of an image file's bytes, as the sensor saw them: an EXIF turn would part them from the depth."""
+    image = decode_file(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+
+
+def units_per_metre(stored: Array, given: float | None) -> float:
+    """The given depth scale, or that of REP 118: millimetres for whole numbers and metres for floats."""
+    return given or (1.0 if stored.dtype.kind == "f" else 1000.0)
+
+
+def to_metres(stored: Array, scale: float | None) -> Array:
+    """Depth as a Frame holds it: 0 where nothing was measured, and +inf where there was no return (REP 117)."""
+    if stored.ndim != 2 or stored.dtype.itemsize == 1:
+        raise FrameError(
+            "depth is an 8-bit or colour picture",
+            "The depth was saved as an 8-bit or colour picture, which destroys it. "
+            "Save it as 16-bit PNG, or record the raw or the compressedDepth topic.",
+        )
+    with np.errstate(all="ignore"):
+        metres = np.divide(stored, np.float32(units_per_metre(stored, scale)), dtype=np.float32, order="C")
+    metres[stored == SATURATED if stored.dtype.kind == "u" else ~(stored > 0) | (stored == SATURATED)] = 0
+    return metres
