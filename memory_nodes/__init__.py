@@ -1,1 +1,21 @@
 """A robot's long-term memory of places and things."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memory_nodes.errors import SpatialMemoryError
+    from memory_nodes.geometry.camera import Pinhole
+    from memory_nodes.memory import SpatialMemory
+    from memory_nodes.records import Frame
+    from memory_nodes.settings import ModelSettings, Settings, SourceSettings
+
+__all__ = ["Frame", "ModelSettings", "Pinhole", "Settings", "SourceSettings", "SpatialMemory", "SpatialMemoryError"]
+_HOMES = {"Frame": "records", "Pinhole": "geometry.camera", "SpatialMemory": "memory", "SpatialMemoryError": "errors"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `--help` does not wait for NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'settings')}"), name)

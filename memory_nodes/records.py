@@ -1,11 +1,15 @@
 """The plain data that all layers share. Times are int64 nanoseconds and lengths are metres."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
 
 SECOND = 1_000_000_000
+END_OF_TIME = 2**63 - 1
+LATEST_STAMP = 7_258_118_400 * SECOND
+"""The start of the year 2200."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,3 +25,164 @@ class Frame:
     world_from_camera: Array
     """4x4 float64. The camera frame is optical: x right, y down, z forward."""
     camera: str = "camera"
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """8x8x8 voxels, with z running fastest. The key is the block's place in a grid of blocks from the origin."""
+
+    key: tuple[int, ...]
+    occupancy: Array
+    """(512,) int8: above 0 occupied, below 0 free."""
+    colours: Array
+    """(512, 3) uint8, RGB."""
+
+
+@dataclass(frozen=True)
+class BlockVisit:
+    """When a block was last seen, and the last keyframe that showed it (0 for none)."""
+
+    key: tuple[int, ...]
+    seen: int
+    keyframe: int
+
+
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    """A visit, camera and pose that evidence hangs on. It outlives its picture, and is that keyframe's id too."""
+
+    id: str
+    stamp: int
+    visit: int
+    camera: str
+    intrinsics: Pinhole
+    world_from_camera: Array
+
+
+TILES = 8
+
+
+@dataclass(eq=False)
+class Keyframe:
+    """A kept frame. Its picture and depth stay in the file."""
+
+    anchor: Anchor
+    looked: int | None
+    """When the detector last ran on this view; None if it never did."""
+    held: Array
+    """(TILES, TILES) int64: until when each tile of the picture was seen unchanged."""
+    superseded: int | None = None
+    """When a newer keyframe was taken from the same viewpoint."""
+
+
+@dataclass(frozen=True, eq=False)
+class Imprint:
+    """Samples of a thing and of its surroundings in one frame, by which later frames are checked."""
+
+    points: Array
+    """(n, 3) float32, in the camera frame."""
+    colours: Array
+    """(n, 3) uint8, RGB."""
+    kinds: Array
+    """(n,) uint8, each one of the constants below."""
+
+
+AROUND, FLAT, SOLID, UNRANGED = range(4)
+"""A sample lies beside the thing, on it but level with its support, on it and raised, or on it with guessed depth."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One thing that one look found. Geometry is in the camera frame, so it follows a corrected pose."""
+
+    box: tuple[int, ...]
+    """Left, top, right and bottom, in pixels."""
+    votes: dict[str, float]
+    """The likeliest words, with their probabilities."""
+    role: str
+    """The vocabulary's role of the likeliest word."""
+    strength: float
+    """From 0 to 1: how sure the look is that the box holds one whole thing."""
+    embedding: Array
+    """Unit vector of the crop, from the image-text encoder."""
+    palette: Array
+    """Unit vector: the square roots of the mask's colour histogram."""
+    points: Array
+    """(n, 3) float32."""
+    imprint: Imprint
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What a thing's sightings in one place add up to. Geometry is in the world frame."""
+
+    votes: dict[str, float]
+    """Words with their probabilities, likeliest first."""
+    role: str
+    confidence: float
+    """From 0 to 1: that this is one real thing, rightly named."""
+    embedding: Array
+    palette: Array
+    points: Array
+    low: Array
+    high: Array
+    """Corners of the axis-aligned box."""
+    keyframe: str
+    box: tuple[int, ...]
+    """The best picture, and where in it the thing is."""
+
+    @property
+    def label(self) -> str:
+        """The likeliest word."""
+        return next(iter(self.votes))
+
+    @property
+    def centre(self) -> Array:
+        """The middle of the box."""
+        return (self.low + self.high) / 2
+
+    @property
+    def size(self) -> Array:
+        """The box's edges."""
+        return self.high - self.low
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A thing is on, in, under or near another."""
+
+    kind: Literal["on", "in", "under", "near"]
+    other: str
+    """The other's stay."""
+    label: str
+    """What the other was called."""
+
+
+@dataclass(eq=False)
+class Stay:
+    """A thing in one place. An object is a chain of stays, and takes its id from the first."""
+
+    id: str
+    object_id: str
+    summary: Summary
+    first_seen: int
+    last_seen: int
+    vacant: int | None = None
+    """The last time that the place was seen without the thing, before it came."""
+    gone: int | None = None
+    """The first time that the place was seen without it again."""
+    previous: str | None = None
+    """The object's stay before this one."""
+    relations: tuple[Relation, ...] = ()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One fact about a stay, other than a sighting."""
+
+    stay: str
+    kind: Literal["present", "missed", "vacant", "gone", "same", "follows"]
+    """`missed`: a look had it in plain view and did not find it. `same` and `follows` name another stay."""
+    stamp: int
+    source: str
+    other: str | None = None

@@ -1,0 +1,123 @@
+"""Playing recordings into a pipeline."""
+
+import logging
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from memory_nodes.errors import InputError, LostError
+from memory_nodes.mapping.validation import checked
+from memory_nodes.pipeline import Pipeline
+from memory_nodes.records import SECOND, Frame
+from memory_nodes.settings import SourceSettings
+from memory_nodes.sources.gravity import find_up, level
+from memory_nodes.sources.opening import open_recording
+from memory_nodes.sources.recording import Recording
+from memory_nodes.store.database import Database
+
+log = logging.getLogger("memory_nodes")
+
+_SAMPLE = 24
+_READ_AHEAD = 8
+
+
+@dataclass
+class BuildReport:
+    """What a build has done so far."""
+
+    expected: int | None
+    """About how many frames the recordings hold."""
+    frames: int = 0
+    """Those taken in."""
+    dropped: Counter[str] = field(default_factory=Counter)
+    detector_runs: int = 0
+    objects: int = 0
+    """Present in the memory at the end."""
+    seconds: float = 0.0
+
+
+def open_all(paths: Sequence[Path], settings: SourceSettings) -> list[Recording]:
+    """Open every recording before any is played, and say what was chosen for each."""
+    if not paths:
+        raise InputError("Name at least one recording.")
+    recordings = [open_recording(path, settings) for path in paths]
+    for recording in recordings:
+        for line in recording.description:
+            log.info("%s", line)
+        for warning in recording.warnings:
+            log.warning("%s", warning)
+    return recordings
+
+
+def play(
+    db: Database,
+    pipeline: Pipeline,
+    recordings: Sequence[Recording],
+    start: int | None,
+    progress: Callable[[BuildReport], None],
+) -> BuildReport:
+    """Take in recordings, the earliest first. With `start`, all are shifted alike so that the first begins then."""
+    lengths = [recording.length or 0 for recording in recordings]
+    report, began = BuildReport(sum(lengths) if all(lengths) else None), time.monotonic()
+    recordings = sorted(recordings, key=lambda recording: recording.start)
+    shift = 0 if start is None else start - recordings[0].start
+    for recording in recordings:
+        warned, clock_offset = len(recording.warnings), 0
+        _check_world(db, pipeline, recording)
+        with ThreadPoolExecutor(1) as reader:
+            for frame in _read_ahead(reader, recording.frames()):
+                outcome = pipeline.observe(checked(replace(frame, stamp=frame.stamp + shift)))
+                if outcome.dropped:
+                    report.dropped[outcome.dropped] += 1
+                elif outcome.clock_offset not in (clock_offset, 0):
+                    clock_offset = outcome.clock_offset
+                    log.warning(
+                        "These stamps are older than the memory's latest, so they count as a later visit: %.0f s were added.",
+                        clock_offset / SECOND,
+                    )
+                report.frames += outcome.dropped is None
+                report.detector_runs += outcome.looked is not None
+                report.seconds = time.monotonic() - began
+                progress(report)
+        pipeline.commit(finished=True)
+        report.dropped += recording.dropped
+        for warning in recording.warnings[warned:]:
+            log.warning("%s", warning)
+    if report.dropped["lost"]:
+        log.warning(
+            "The robot was lost in %d frames: they contradict the map, and were left out.", report.dropped["lost"]
+        )
+    return report
+
+
+def _check_world(db: Database, pipeline: Pipeline, recording: Recording) -> None:
+    """The first recording fixes the memory's world frame and up direction; later ones must agree with the map."""
+    sample = [checked(frame) for frame in recording.sample(_SAMPLE)]
+    if db.fact("world_from_source") is None:
+        up = find_up(sample)
+        db.settle("world_from_source", level(up).tolist())
+        if not np.allclose(up, (0, 0, 1)):
+            log.info("Up is (%.2f, %.2f, %.2f) in the recording; positions are turned so that z is up.", *up + 0.0)
+    if recording.world_frame and (known := db.settle("world_frame", recording.world_frame)) != recording.world_frame:
+        raise InputError(
+            f"The memory is in the frame {known!r}, but this recording's poses are in {recording.world_frame!r}. "
+            f"Give --world-frame {known}, or build another memory."
+        )
+    if not pipeline.vouch_for(sample):
+        raise LostError(
+            "The robot is lost: this recording's walls and furniture contradict the map, so none of it was used. "
+            "Localise against the same map as before, or build another memory."
+        )
+
+
+def _read_ahead(reader: ThreadPoolExecutor, frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Decode a few frames on another thread while this one works."""
+    pending = deque(reader.submit(next, frames, None) for _ in range(_READ_AHEAD))
+    while (frame := pending.popleft().result()) is not None:
+        pending.append(reader.submit(next, frames, None))
+        yield frame

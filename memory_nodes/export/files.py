@@ -1,0 +1,48 @@
+"""Writing an export in the format that its name asks for."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memory_nodes.errors import InputError
+from memory_nodes.export import graphs, maps
+from memory_nodes.history.events import Event
+from memory_nodes.history.listing import Object
+from memory_nodes.store.database import Database
+
+if TYPE_CHECKING:
+    from memory_nodes.mapping.voxels import VoxelMap
+
+
+def export(
+    out: Path, db: Database, voxels: "Callable[[], VoxelMap]", objects: list[Object], events: list[Event]
+) -> None:
+    """Write `out`, and for a Nav2 map its picture beside it."""
+    picture = out.with_suffix(".pgm") if out.name else out
+    formats: dict[str, Callable[[], dict[Path, bytes]]] = {
+        ".ply": lambda: {out: maps.ply(voxels())},
+        ".yaml": lambda: dict(zip((picture, out), maps.nav2(voxels(), picture.name), strict=True)),
+        ".json": lambda: {out: graphs.as_json(objects, events, db.fact("world_frame"))},
+        ".graphml": lambda: {out: graphs.graphml(objects)},
+        ".md": lambda: {out: graphs.markdown(objects, events)},
+    }
+    if out.suffix.lower() not in formats:
+        raise InputError(f"Cannot tell a format from the name {out}. End it in one of {', '.join(formats)}.")
+    for path, content in formats[out.suffix.lower()]().items():
+        write_file(path, content, db.path)
+
+
+def write_file(path: Path, content: bytes, memory: Path) -> None:
+    """All of it or nothing, readable by the owner only, as the memory is, and never over the memory."""
+    try:
+        if path.exists() and path.samefile(memory):
+            raise InputError(f"{path} is the memory itself. Choose another name.")
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, "draft")
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                file.write(content)
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,46 @@
+"""The scene graph as JSON, GraphML and Markdown."""
+
+import io
+import json
+import re
+
+from memory_nodes.export.plain import plain
+from memory_nodes.history.events import Event
+from memory_nodes.history.listing import Object
+from memory_nodes.history.sentences import moment
+
+
+def as_json(objects: list[Object], events: list[Event], world_frame: str | None) -> bytes:
+    """Objects and events as the command prints them, and the relations as a list of their own."""
+    relations = [{"subject": o.id, "kind": kind, "object": other} for o in objects for kind, other in o.relations]
+    graph = {"world_frame": world_frame, "objects": plain(objects), "relations": relations, "events": plain(events)}
+    return json.dumps(graph, indent=1).encode()
+
+
+def graphml(objects: list[Object]) -> bytes:
+    """A directed graph with a node per object and an edge per relation."""
+    import networkx as nx
+
+    graph = nx.DiGraph()
+    for o in objects:
+        box = zip(("x", "y", "z", "size_x", "size_y", "size_z"), (*o.position, *o.size), strict=True)
+        graph.add_node(
+            o.id, **{key: plain(o)[key] for key in ("label", "status", "first_seen", "last_seen")}, **dict(box)
+        )
+    graph.add_edges_from((o.id, other, {"relation": kind}) for o in objects for kind, other in o.relations)
+    nx.write_graphml(graph, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def markdown(objects: list[Object], events: list[Event]) -> bytes:
+    """A table of the objects and a list of the events."""
+    lines = ["# Objects", "", "| Id | Label | Status | Place | Position (m) | Last seen |", "|---" * 6 + "|"]
+    for o in objects:
+        where = "{:.2f}, {:.2f}, {:.2f}".format(*o.position)
+        lines.append(f"| {o.id} | {_text(o.label)} | {o.status} | {_text(o.place)} | {where} | {moment(o.last_seen)} |")
+    lines += ["", "# Events", "", *([f"- {_text(event.text)}" for event in events] or ["None."])]
+    return "\n".join([*lines, ""]).encode()
+
+
+def _text(words: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", words)

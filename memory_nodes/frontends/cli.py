@@ -1,0 +1,140 @@
+"""The `spatial-memory` command."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memory_nodes.errors import InputError, SpatialMemoryError
+from memory_nodes.frontends import terminal
+from memory_nodes.frontends.options import picture_from, settings_from, time_from, with_settings
+from memory_nodes.settings import ModelSettings, Settings, SourceSettings
+
+if TYPE_CHECKING:
+    from memory_nodes.memory import SpatialMemory
+
+app = typer.Typer(
+    help="A robot's long-term memory of places and things.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+File = Annotated[Path, typer.Argument(help="The memory file.", show_default=False)]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+_TIME = "Unix seconds or ISO 8601."
+
+
+@app.command()
+@with_settings(Settings, SourceSettings, ModelSettings)
+def build(
+    inputs: Annotated[list[Path], typer.Argument(help="Bags or data-set folders.", show_default=False)],
+    memory: Annotated[Path, typer.Option(help="The memory file to create or extend.", show_default=False)],
+    start: Annotated[str | None, typer.Option(help=f"Shift the recording to begin then. {_TIME}")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Create or extend a memory from recordings."""
+    settings, begins = settings_from(options), time_from(start)
+    with _open(memory, settings, write=True) as opened, terminal.progress_bar() as progress:
+        report = opened.build(*inputs, start=begins, progress=progress)
+    _print(report) if as_json else terminal.show_report(report, memory)
+
+
+@app.command()
+def objects(
+    file: File,
+    at: Annotated[str | None, typer.Option(help=f"As known at this time. {_TIME}")] = None,
+    pictures: Annotated[Path | None, typer.Option(help="Write each object's picture into this folder.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the objects."""
+    with _open(file) as memory:
+        found = memory.objects(time_from(at))
+        if pictures:
+            try:
+                pictures.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"Cannot make the folder {pictures}: {error.strerror}.") from error
+            for thing in found:
+                memory.save_picture(thing.keyframe_id, thing.box, pictures / f"{thing.id}.jpg")
+    _print(found) if as_json else terminal.show_objects(found)
+
+
+@app.command()
+def events(file: File, as_json: Json = False) -> None:
+    """List what appeared, moved and disappeared."""
+    with _open(file) as memory:
+        found = memory.events()
+    _print(found) if as_json else terminal.show_events(found)
+
+
+@app.command()
+@with_settings(ModelSettings)
+def ask(
+    file: File,
+    question: Annotated[str, typer.Argument(help='Such as "where is the mug?"', show_default=False)],
+    now: Annotated[str | None, typer.Option(help=f"Answer from what had been seen by then. {_TIME}")] = None,
+    image: Annotated[Path | None, typer.Option(help="Look for the thing in this picture.")] = None,
+    picture: Annotated[Path | None, typer.Option(help="Write the answer's picture to this .png or .jpg.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Ask where something is."""
+    with _open(file, settings_from(options)) as memory:
+        answer = memory.ask(question, time_from(now), picture_from(image) if image else None)
+        if picture and answer.matches:
+            memory.save_picture(answer.matches[0].keyframe_id, answer.matches[0].box, picture)
+    _print(answer) if as_json else terminal.show_answer(answer, picture)
+
+
+@app.command()
+def export(
+    file: File,
+    out: Annotated[Path, typer.Argument(help="A .ply, .yaml (Nav2), .json, .graphml or .md file.", show_default=False)],
+    as_json: Json = False,
+) -> None:
+    """Write the map or the scene graph for another tool."""
+    with _open(file) as memory:
+        memory.export(out)
+    _print({"written": str(out)}) if as_json else terminal.say(f"Wrote {out}.")
+
+
+@app.command()
+def check(file: File, as_json: Json = False) -> None:
+    """Look for damage in a memory file. The exit status is 1 if there is any."""
+    try:
+        with _open(file) as memory:
+            problems = memory.check()
+    except SpatialMemoryError as error:
+        problems = [str(error)]
+    if as_json:
+        _print({"ok": not problems, "problems": problems})
+    elif not problems:
+        terminal.say(f"{file} is whole.")
+    if problems:
+        raise SpatialMemoryError("\n".join(problems))
+
+
+def main() -> None:
+    """Run the command. An error is one message on stderr."""
+    terminal.show_log()
+    try:
+        app()
+    except SpatialMemoryError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
+
+
+def _open(path: Path, settings: Settings | None = None, write: bool = False) -> "SpatialMemory":
+    from memory_nodes.memory import SpatialMemory
+
+    return SpatialMemory(path, settings, write=write)
+
+
+def _print(value: Any) -> None:
+    from memory_nodes.export.plain import plain
+
+    print(json.dumps(plain(value)))

@@ -1,0 +1,104 @@
+"""Tables, progress and messages for people. Nothing that is printed is read as markup."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from memory_nodes.building import BuildReport
+    from memory_nodes.history.events import Event
+    from memory_nodes.history.listing import Object
+    from memory_nodes.query.answers import Answer
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because the progress bar swaps the stream to keep itself at the bottom.
+        print(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
+
+
+def show_log() -> None:
+    """Send the library's messages to stderr."""
+    log = logging.getLogger("memory_nodes")
+    log.setLevel(logging.INFO)
+    log.handlers, log.propagate = [_Messages()], False
+
+
+def say(text: str) -> None:
+    """Print a line, whatever bytes a file name in it is made of."""
+    print(text.encode(errors="replace").decode())
+
+
+@contextmanager
+def progress_bar() -> "Iterator[Callable[[BuildReport], None]]":
+    """A bar on stderr, if that is a terminal. Ctrl-C ends it with a word on what was kept."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def show(report: "BuildReport") -> None:
+            done = report.frames + report.dropped.total()
+            bar.update(task, completed=done, total=report.expected, description=f"{report.detector_runs} looks")
+
+        try:
+            yield show
+        except KeyboardInterrupt:
+            print("Interrupted. What was committed is kept; the same command goes on from there.", file=sys.stderr)
+            raise
+
+
+def show_report(report: "BuildReport", memory: Path) -> None:
+    """What a build did."""
+    say(f"{report.frames} frames in {report.seconds:.1f} s, with {report.detector_runs} detector runs.")
+    for reason, count in report.dropped.items():
+        say(f"{count} frames left out: {reason}.")
+    say(f"{memory} holds {report.objects} objects.")
+
+
+def show_objects(objects: "list[Object]") -> None:
+    """A row per object."""
+    from memory_nodes.history.sentences import moment
+
+    rows = [(o.id, o.label, o.status, _point(o.position), o.place, moment(o.last_seen)) for o in objects]
+    _table(("Id", "Label", "Status", "Position (m)", "Place", "Last seen"), rows) if rows else say("No objects.")
+
+
+def show_events(events: "list[Event]") -> None:
+    """A row per event."""
+    rows = [(event.object_id, event.kind, event.text) for event in events]
+    _table(("Object", "Kind", "What happened"), rows) if rows else say("No events.")
+
+
+def show_answer(answer: "Answer", picture: Path | None) -> None:
+    """The sentence, then the evidence."""
+    say(answer.text)
+    if answer.matches:
+        rows = [
+            (m.object_id or "-", m.label, f"{m.score:.2f}", m.status, _point(m.position), m.keyframe_id)
+            for m in answer.matches
+        ]
+        _table(("Object", "Label", "Score", "Status", "Position (m)", "Keyframe"), rows)
+        say(f"Wrote {picture}." if picture else "Add --picture FILE.jpg to see it.")
+
+
+def _point(position: Sequence[float]) -> str:
+    return " ".join(f"{value:5.2f}" for value in position)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = [Column(heading, overflow="fold", no_wrap=i == 0) for i, heading in enumerate(headings)]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)

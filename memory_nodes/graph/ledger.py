@@ -1,0 +1,139 @@
+"""Each object's latest stay. Every revision appends its evidence and brings the derived rows up to date."""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.graph.relations import REACH_M, relate
+from memory_nodes.graph.summaries import is_listed, summarise
+from memory_nodes.records import Anchor, Evidence, Sighting, Stay
+from memory_nodes.store import evidence, stays
+from memory_nodes.store.database import Database
+
+_SOURCE = "identity"
+
+
+class Ledger:
+    """The graph's state, and the only code that writes it."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        latest = stays.read(db, latest_only=True)
+        self.present = [stay for stay in latest if stay.gone is None]
+        self.absent = [stay for stay in latest if stay.gone is not None and is_listed(stay)]
+        self._sightings: dict[Stay, list[tuple[Anchor, Sighting]]] = {}
+        self._boxes: Array | None = None
+        self._unsaved: dict[Stay, None] = {}
+        self._disturbed: list[Array] = []
+
+    @property
+    def boxes(self) -> Array:
+        """(n, 2, 3): the low and high corners of the present stays."""
+        if self._boxes is None:
+            self._boxes = np.array([(s.summary.low, s.summary.high) for s in self.present]).reshape(-1, 2, 3)
+        return self._boxes
+
+    def around(self, low: Array, high: Array, reach_m: float) -> list[Stay]:
+        """The present stays within reach of a box."""
+        touching = ((self.boxes[:, 0] <= high + reach_m) & (self.boxes[:, 1] >= low - reach_m)).all(axis=1)
+        return [self.present[i] for i in np.flatnonzero(touching)]
+
+    def sightings(self, stay: Stay) -> list[tuple[Anchor, Sighting]]:
+        """A stay's sightings, oldest first."""
+        if stay not in self._sightings:
+            self._sightings[stay] = evidence.sightings(self._db, stay.id)
+        return self._sightings[stay]
+
+    def begin(self, anchor: Anchor, sighting: Sighting, vacant: int | None) -> Stay:
+        """Open a stay with its first sighting."""
+        stay_id = hashlib.blake2b(f"{anchor.id} {sighting.box}".encode(), digest_size=6).hexdigest()
+        stay = Stay(stay_id, stay_id, summarise([(anchor, sighting)]), anchor.stamp, anchor.stamp, vacant)
+        self.present.append(stay)
+        self._sightings[stay] = []
+        if vacant is not None:
+            evidence.add(self._db, Evidence(stay_id, "vacant", vacant, anchor.camera))
+        self.sight(stay, anchor, sighting)
+        return stay
+
+    def sight(self, stay: Stay, anchor: Anchor, sighting: Sighting) -> None:
+        """Add a sighting."""
+        self.sightings(stay).append((anchor, sighting))
+        evidence.add_sighting(self._db, stay.id, anchor, sighting)
+        self.confirm(stay, anchor.stamp, anchor.camera)
+        self._summarise(stay)
+
+    def confirm(self, stay: Stay, stamp: int, camera: str) -> None:
+        """The thing is still there."""
+        was_listed = is_listed(stay)
+        stay.last_seen = max(stay.last_seen, stamp)
+        evidence.add(self._db, Evidence(stay.id, "present", stamp, camera))
+        self._unsaved[stay] = None
+        if is_listed(stay) != was_listed:
+            self._disturb(stay)
+
+    def miss(self, stay: Stay, anchor: Anchor) -> None:
+        """A look had the place in plain view, and found no thing there."""
+        evidence.add(self._db, Evidence(stay.id, "missed", anchor.stamp, anchor.camera))
+        self._summarise(stay)
+
+    def end(self, stay: Stay, stamp: int, camera: str) -> None:
+        """The place was seen without the thing."""
+        stay.gone = max(stamp, stay.last_seen)
+        evidence.add(self._db, Evidence(stay.id, "gone", stay.gone, camera))
+        self._remove(stay)
+        self._unsaved[stay] = None
+        if is_listed(stay):
+            self.absent.append(stay)
+
+    def merge(self, stay: Stay, into: Stay, stamp: int) -> None:
+        """Two stays are one thing in one place. `stay` must be its object's first."""
+        self._sightings[into] = sorted(self.sightings(into) + self.sightings(stay), key=lambda s: s[0].stamp)
+        if stay.first_seen < into.first_seen:
+            into.first_seen, into.vacant = stay.first_seen, stay.vacant
+        into.last_seen = max(into.last_seen, stay.last_seen)
+        evidence.add(self._db, Evidence(stay.id, "same", stamp, _SOURCE, into.id))
+        stays.merge(self._db, stay.id, into.id)
+        self._remove(stay)
+        self._unsaved.pop(stay, None)
+        self._summarise(into)
+
+    def link(self, old: Stay, new: Stay, stamp: int) -> None:
+        """The thing that left one place is the one in the other."""
+        new.previous, new.object_id = old.id, old.object_id
+        evidence.add(self._db, Evidence(new.id, "follows", stamp, _SOURCE, old.id))
+        self.absent.remove(old)
+        self._unsaved[new] = None
+        self._disturb(new)
+
+    def save(self) -> None:
+        """Give new relations to what changed and to its neighbours, and to nothing else; then write the rows."""
+        for stay in dict.fromkeys(s for low, high in self._disturbed for s in self.around(low, high, REACH_M)):
+            relations = relate(stay, _listed(self.around(stay.summary.low, stay.summary.high, REACH_M)))
+            if relations != stay.relations:
+                stay.relations, self._unsaved[stay] = relations, None
+        for stay in self._unsaved:
+            stays.write(self._db, stay)
+        self._disturbed, self._unsaved = [], {}
+
+    def _summarise(self, stay: Stay) -> None:
+        self._disturb(stay)
+        stay.summary = summarise(self.sightings(stay), evidence.misses(self._db, stay.id))
+        stays.write_summary(self._db, stay)
+        self._disturb(stay)
+        self._boxes = None
+
+    def _remove(self, stay: Stay) -> None:
+        self.present.remove(stay)
+        self._sightings.pop(stay, None)
+        self._disturb(stay)
+        self._boxes = None
+
+    def _disturb(self, stay: Stay) -> None:
+        if is_listed(stay):
+            self._disturbed.append(np.array([stay.summary.low, stay.summary.high]))
+
+
+def _listed(candidates: Iterable[Stay]) -> list[Stay]:
+    return [stay for stay in candidates if is_listed(stay)]

@@ -1,0 +1,85 @@
+"""Adding up a stay's sightings."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.transforms import apply
+from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary
+
+_MOST_POINTS = 400
+_LISTED = 0.5
+_LASTS = 0.15 * SECOND
+_CARRIED = 30 * SECOND
+
+
+def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summary:
+    """Weigh the sightings by their strength. Looks that missed the thing count against it."""
+    weights = np.array([s.strength**2 for _, s in sightings])
+    tally: dict[str, float] = defaultdict(float)
+    for weight, (_, sighting) in zip(weights / weights.sum(), sightings, strict=True):
+        for word, chance in sighting.votes.items():
+            tally[word] += float(weight) * chance
+    votes = {word: round(tally[word], 4) for word in sorted(tally, key=lambda word: -tally[word])[:8]}
+    label = next(iter(votes))
+
+    agreement = np.array([s.votes.get(label, 0) for _, s in sightings])
+    areas = np.array([(s.box[2] - s.box[0]) * (s.box[3] - s.box[1]) for _, s in sightings])
+    anchor, best = sightings[int(np.argmax(weights * agreement * np.sqrt(areas)))]
+    named = [
+        apply(a.world_from_camera, s.points) for a, s in sightings if s.votes.get(label, 0) >= 0.2 * agreement.max()
+    ]
+    points = _thinned(np.concatenate(named))
+    low, high = np.percentile(points, [1.5, 98.5], axis=0)
+    return Summary(
+        votes=votes,
+        role=best.role,
+        confidence=_confidence(np.array([s.strength for _, s in sightings]), votes[label], misses),
+        embedding=_mean_direction(weights, [s.embedding for _, s in sightings]),
+        palette=_mean_direction(weights, [s.palette for _, s in sightings]),
+        points=points.astype(np.float32),
+        low=low,
+        high=high,
+        keyframe=anchor.id,
+        box=best.box,
+    )
+
+
+def has_lasted(stay: Stay) -> bool:
+    """Whether more than one moment showed the thing; a reflection or a flying pixel does not last."""
+    return stay.last_seen - stay.first_seen >= _LASTS
+
+
+def is_listed(stay: Stay) -> bool:
+    """Whether the evidence is good enough to call this an object. The rest is kept, and may become one."""
+    return has_lasted(stay) and (stay.summary.confidence >= _LISTED or stay.previous is not None)
+
+
+def was_away(old: Stay, new: Stay) -> bool:
+    """Whether the thing was known to be in neither place for a while, so that it did not simply move."""
+    return (
+        old.gone is not None
+        and new.vacant is not None
+        and new.vacant >= old.gone
+        and new.first_seen > old.gone + _CARRIED
+    )
+
+
+def _confidence(strengths: Array, agreement: float, misses: int) -> float:
+    odds = (strengths / (1 - strengths)).sum() * agreement / (1 + 0.5 * misses) / 2
+    return float(odds / (1 + odds))
+
+
+def _mean_direction(weights: Array, vectors: list[Array]) -> Array:
+    mean = weights @ np.array(vectors)
+    return (mean / np.linalg.norm(mean)).astype(np.float32)
+
+
+def _thinned(points: Array) -> Array:
+    """At most a few hundred, evenly spread, so that a side seen often weighs no more than one seen once."""
+    cell = float(np.ptp(points, axis=0).max()) / 40 + 1e-3
+    while len(points) > _MOST_POINTS:
+        cells = np.floor((points - points.min(axis=0)) / cell).astype(np.int64) @ (1 << 20, 1 << 10, 1)
+        points, cell = points[np.sort(np.unique(cells, return_index=True)[1])], cell * 1.25
+    return points

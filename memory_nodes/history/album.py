@@ -1,0 +1,49 @@
+"""Keeping keyframes, and noting how long what they show stays true."""
+
+import hashlib
+import itertools
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.mapping.comparison import Comparison
+from memory_nodes.mapping.keyframes import Keyframes
+from memory_nodes.mapping.views import View
+from memory_nodes.records import TILES, Anchor, Frame, Keyframe
+from memory_nodes.store import keyframes
+from memory_nodes.store.database import Database
+
+
+class Album:
+    """The keyframes of a memory that is being written."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.index = Keyframes(lambda keyframe: keyframes.read_picture(db, keyframe.anchor.id), keyframes.read(db))
+        self._unsaved: dict[Keyframe, None] = {}
+
+    def anchor(self, frame: Frame, content: int, visit: int) -> Anchor:
+        """An anchor for a frame. Its id comes from time and content, so it does not collide with another robot's."""
+        seeds = (f"{frame.stamp} {content} {salt}".encode() for salt in itertools.count())
+        ids = (hashlib.blake2b(seed, digest_size=6).hexdigest() for seed in seeds)
+        free = next(anchor_id for anchor_id in ids if not keyframes.has_anchor(self._db, anchor_id))
+        return Anchor(free, frame.stamp, visit, frame.camera, frame.intrinsics, frame.world_from_camera)
+
+    def keep(self, anchor: Anchor, view: View, vector: tuple[str, Array] | None) -> None:
+        """Store a keyframe, with the model and embedding of its picture if the detector saw it."""
+        keyframes.add_anchor(self._db, anchor)
+        keyframes.add_picture(self._db, anchor.id, view.picture, view.depth, vector)
+        keyframe = Keyframe(anchor, anchor.stamp if vector else None, np.full((TILES, TILES), anchor.stamp))
+        self._unsaved |= dict.fromkeys([keyframe, *self.index.add(keyframe)])
+
+    def hold(self, comparison: Comparison, stamp: int, looked: bool = False) -> None:
+        """The nearest keyframe's unchanged tiles still hold; `looked` if the detector found nothing new there."""
+        if keyframe := comparison.nearest:
+            keyframe.held[comparison.unchanged] = stamp
+            keyframe.looked = stamp if looked else keyframe.looked
+            self._unsaved[keyframe] = None
+
+    def save(self) -> None:
+        """Write what changed."""
+        keyframes.write(self._db, self._unsaved)
+        self._unsaved = {}

@@ -1,0 +1,67 @@
+"""The voxel map from above, as a ground robot meets it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from memory_nodes.errors import InputError
+from memory_nodes.geometry.arrays import Array
+
+if TYPE_CHECKING:
+    from memory_nodes.mapping.voxels import VoxelMap
+
+UNKNOWN, FREE, OCCUPIED = -1, 0, 100
+_STEP_M, _HEADROOM_M = 0.1, 1.6
+"""What lies between these heights above the floor is an obstacle."""
+_LOW_M = 0.3
+_MOST_CELLS = 400_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cells with the values of nav_msgs/OccupancyGrid."""
+
+    cells: Array
+    """(rows, columns) int8. Row 0 has the lowest y."""
+    origin: tuple[float, float]
+    """The world position of the corner of cell (0, 0)."""
+    resolution_m: float
+    floor_m: float
+
+
+def occupancy_grid(voxels: "VoxelMap") -> Grid:
+    """A cell is free only where floor, or empty space just above it, was seen and no obstacle was."""
+    size, points = voxels.voxel_m, voxels.surface()[0]
+    if not len(points):
+        raise InputError("The map is empty, so there is no grid to make.")
+    floor, was_seen = _floor(voxels, points)
+    heights, step = points[:, 2] - floor, max(_STEP_M, size) + size / 4
+    obstacles = points[(heights > (step if was_seen else 0)) & (heights < _HEADROOM_M)]
+    free = voxels.free_space(floor, floor + max(_LOW_M, size))
+    free = np.concatenate([free, points[(np.abs(heights) <= step) & was_seen]])
+    cells = np.floor(np.concatenate([points, free])[:, :2] / size).astype(np.int64)
+    low, shape = cells.min(axis=0), np.ptp(cells, axis=0) + 1
+    if shape.prod() > _MOST_CELLS:
+        raise InputError(f"The map spans {shape[0]}x{shape[1]} cells, which is too much for one grid.")
+    grid = np.full(shape[::-1], UNKNOWN, np.int8)
+    for value, chosen in ((FREE, free), (OCCUPIED, obstacles)):
+        columns, rows = (np.floor(chosen[:, :2] / size).astype(np.int64) - low).T
+        grid[rows, columns] = value
+    return Grid(grid, (float(low[0] * size), float(low[1] * size)), size, floor)
+
+
+def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:
+    """The height of the lowest large level surface, and True; or, if the floor was never seen, of the map's bottom."""
+    size = voxels.voxel_m
+    above = [voxels.occupancy(points + np.array([0, 0, n * size])) for n in (1, 2, 3)]
+    tops = np.floor(points[(above[0] <= 0) & (above[1] <= 0) & (np.minimum(above[1], above[2]) < 0), 2] / size)
+    bottom = float(np.percentile(points[:, 2], 2))
+    if len(tops):
+        counts = np.bincount((tops - tops.min()).astype(int))
+        first = int(np.argmax(counts >= 0.25 * counts.max()))
+        layer = first + int(counts[first : first + 3].argmax())
+        height = float((tops.min() + layer + 0.5) * size)
+        if counts[layer] * size**2 > 0.1 and height < bottom + _LOW_M:
+            return height, True
+    return bottom - size, False

@@ -1,0 +1,227 @@
+"""Compiled steps of the map update.
+
+A voxel's occupancy is one signed byte: 0 is unknown, above is occupied and below is free. A voxel in which a
+depth sample ends is hit; one whose centre lies well before the surface is missed. A hit beats a miss in the same
+frame, so surfaces seen at a grazing angle are not eaten away.
+"""
+
+import numpy as np
+from numba import njit, prange
+
+from memory_nodes.geometry.arrays import Array
+
+EDGE = 8
+VOXELS = EDGE**3
+FIRM = 5
+"""The cap on occupancy. In steps of two, three frames in a row overturn it."""
+DISCOVERED, APPEARED, CLEARED = 1, 2, 3
+_TILE = 8
+_OFFSETS = np.ascontiguousarray(np.indices((EDGE, EDGE, EDGE)).reshape(3, -1), np.float32) + np.float32(0.5)
+_F = np.float32
+
+
+@njit(cache=True, nogil=True)
+def bucket(table: Array, keys: Array, x: int, y: int, z: int) -> int:
+    """Where a block is, or would go, in the open-addressed table of block numbers."""
+    mask = len(table) - 1
+    at = ((x * 73856093) ^ (y * 19349669) ^ (z * 83492791)) & mask
+    while table[at] >= 0 and (keys[table[at], 0] != x or keys[table[at], 1] != y or keys[table[at], 2] != z):
+        at = (at + 1) & mask
+    return at
+
+
+@njit(cache=True, nogil=True)
+def number_blocks(table: Array, keys: Array, count: int, wanted: Array, add: bool) -> tuple[Array, int]:
+    """The number of each wanted block, and the new count. Missing ones are added, or else given as -1."""
+    numbers = np.empty(len(wanted), np.int32)
+    for i in range(len(wanted)):
+        x, y, z = wanted[i, 0], wanted[i, 1], wanted[i, 2]
+        at = bucket(table, keys, x, y, z)
+        if table[at] < 0 and add:
+            keys[count, 0], keys[count, 1], keys[count, 2] = x, y, z
+            table[at] = count
+            count += 1
+        numbers[i] = table[at]
+    return numbers, count
+
+
+@njit(cache=True, nogil=True, parallel=True, error_model="numpy")
+def sample_depth(
+    depth: Array, step: int, reach: float, lens: Array, grid_from_camera: Array, shape: Array
+) -> tuple[Array, Array]:
+    """Per `step` pixels: the nearest depth (0 for none), and the voxel of the local grid that it hits (-1 for none).
+
+    Each sample reads 2x2 pixels. Where those straddle an edge it hits nothing, which drops flying pixels.
+    """
+    rows, columns = (depth.shape[0] - 2) // step + 1, (depth.shape[1] - 2) // step + 1
+    nearest, hits = np.empty((rows, columns), _F), np.empty((rows, columns), np.int32)
+    m, limit, none = grid_from_camera.astype(_F), _F(reach), _F(1e9)
+    ny, nz = np.int32(shape[1]), np.int32(shape[2])
+    slopes = ((np.arange(columns) * step + 0.5 - lens[2]) / lens[0]).astype(_F)
+    for row in prange(rows):
+        upper, lower, near, hit = depth[row * step], depth[row * step + 1], nearest[row], hits[row]
+        low, high = np.empty(len(upper), _F), np.empty(len(upper), _F)
+        for u in range(len(upper)):
+            a, b = upper[u], lower[u]
+            a, b = (min(a, _F(1e8)) if a > 0 else _F(0)), (min(b, _F(1e8)) if b > 0 else _F(0))
+            low[u], high[u] = min(a if a > 0 else none, b if b > 0 else none), max(a, b)
+        for column in range(columns):
+            u = np.uint32(column * step)
+            near[column], high[column] = min(low[u], low[u + 1]), max(high[u], high[u + 1])
+        down = _F((row * step + 0.5 - lens[3]) / lens[1])
+        x0, y0, z0 = m[0, 1] * down + m[0, 2], m[1, 1] * down + m[1, 2], m[2, 1] * down + m[2, 2]
+        x1, y1, z1, x2, y2, z2 = m[0, 0], m[1, 0], m[2, 0], m[0, 3], m[1, 3], m[2, 3]
+        for column in range(columns):
+            d = near[column]
+            z = min((d + high[column]) * _F(0.5), limit)
+            i = np.int32((x1 * slopes[column] + x0) * z + x2)
+            j = np.int32((y1 * slopes[column] + y0) * z + y2)
+            k = np.int32((z1 * slopes[column] + z0) * z + z2)
+            cell = ((i >> 3) * ny + (j >> 3)) * nz + (k >> 3)
+            voxel = (cell << 9) | ((i & 7) << 6) | ((j & 7) << 3) | (k & 7)
+            hit[column] = voxel if (d < limit) & (high[column] < d * _F(1.04)) else -1
+            near[column] = _F(0) if d == none else min(d, limit)
+    return nearest, hits
+
+
+@njit(cache=True, nogil=True)
+def clearance(nearest: Array) -> tuple[Array, Array]:
+    """How far each sample's ray and its four neighbours are clear, inside a border of zeros; and the most per tile."""
+    rows, columns = nearest.shape
+    clear = np.zeros((rows + 2, columns + 2), _F)
+    tiles = np.zeros((rows // _TILE + 1, columns // _TILE + 1), _F)
+    most = np.zeros(columns, _F)
+    for row in range(rows):
+        above, here, below = nearest[max(row - 1, 0)], nearest[row], nearest[min(row + 1, rows - 1)]
+        out = clear[row + 1]
+        out[1], out[columns] = here[0], here[columns - 1]
+        for c in range(columns - 2):
+            d, a, b, left, right = here[c + 1], above[c + 1], below[c + 1], here[c], here[c + 2]
+            vertical = min(a if a > 0 else d, b if b > 0 else d)
+            out[c + 2] = min(d, vertical, left if left > 0 else d, right if right > 0 else d)
+        for c in range(columns):
+            most[c] = max(most[c], here[c])
+        if row % _TILE == _TILE - 1 or row == rows - 1:
+            for c in range(columns):
+                tiles[row // _TILE, c // _TILE] = max(tiles[row // _TILE, c // _TILE], most[c])
+                most[c] = 0
+    return clear, tiles
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def blocks_in_view(hits: Array, tiles: Array, image_from_grid: Array, shape: Array) -> tuple[Array, Array]:
+    """Cells of the local grid that this frame may change, and per cell and voxel 1 + the sample that hit it."""
+    slots = np.full(shape[0] * shape[1] * shape[2], -1, np.int32)
+    flat = hits.ravel()
+    for voxel in flat:
+        if voxel >= 0:
+            slots[voxel >> 9] = 0
+    m, farthest = image_from_grid, tiles.max()
+    half = 0.5 * (EDGE - 1) * (abs(m[2, 0]) + abs(m[2, 1]) + abs(m[2, 2]))
+    cells, count, cell = np.empty((len(slots), 3), np.int32), 0, -1
+    for i in range(shape[0]):
+        for j in range(shape[1]):
+            for k in range(shape[2]):
+                cell += 1
+                z = (m[2, 0] * (i + 0.5) + m[2, 1] * (j + 0.5) + m[2, 2] * (k + 0.5)) * EDGE + m[2, 3]
+                if slots[cell] == 0 or (-half < z < farthest + half and _is_seen(tiles, m, i, j, k, z - half)):
+                    cells[count, 0], cells[count, 1], cells[count, 2] = i, j, k
+                    slots[cell] = count
+                    count += 1
+    samples = np.zeros((count, VOXELS), np.int32)
+    for sample in range(len(flat)):
+        if flat[sample] >= 0:
+            samples[slots[flat[sample] >> 9], flat[sample] & 511] = sample + 1
+    return cells[:count], samples
+
+
+@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def _is_seen(tiles: Array, m: Array, i: int, j: int, k: int, front: float) -> bool:
+    """Whether any depth in the block's outline reaches its front."""
+    left, right, top, bottom = 1e9, -1e9, 1e9, -1e9
+    for corner in range(8):
+        x, y = i * EDGE + 0.5 + 7 * (corner & 1), j * EDGE + 0.5 + 7 * (corner >> 1 & 1)
+        z = k * EDGE + 0.5 + 7 * (corner >> 2)
+        scale = 1 / (_TILE * max(m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3], 1e-3))
+        u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) * scale
+        v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) * scale
+        left, right, top, bottom = min(left, u), max(right, u), min(top, v), max(bottom, v)
+    if right < 0 or bottom < 0:
+        return False
+    for row in range(int(max(top - 1 / _TILE, 0)), int(min(bottom + 1, tiles.shape[0]))):
+        for column in range(int(max(left - 1 / _TILE, 0)), int(min(right + 1, tiles.shape[1]))):
+            if tiles[row, column] > max(front, 0):
+                return True
+    return False
+
+
+@njit(cache=True, nogil=True, parallel=True, fastmath=True, error_model="numpy")
+def update_blocks(
+    occupancy: Array,
+    colours: Array,
+    numbers: Array,
+    cells: Array,
+    samples: Array,
+    clear: Array,
+    image_from_grid: Array,
+    margin: float,
+    picture: Array,
+    step: int,
+) -> tuple[Array, Array]:
+    """Apply hits and misses. Gives each voxel's kind of change, and per block 0 (unseen), 1 (seen) or 2 (changed)."""
+    changes, states = np.empty((len(cells), VOXELS), np.int8), np.zeros(len(cells), np.int8)
+    m, flat, gap = image_from_grid.astype(_F), clear.ravel(), _F(margin)
+    width, last_u, last_v = np.int32(clear.shape[1]), _F(clear.shape[1] - 1), _F(clear.shape[0] - 1)
+    inner = _within_block(m)
+    for lane in prange(16):  # Interleaved, because neighbouring blocks cost alike.
+        us, vs, zs = inner[0], inner[1], inner[2]
+        pixels, free = np.empty(VOXELS, np.uint32), np.empty(VOXELS, _F)
+        for slot in range(lane, len(cells), 16):
+            x, y, z = _F(cells[slot, 0] * EDGE), _F(cells[slot, 1] * EDGE), _F(cells[slot, 2] * EDGE)
+            u0 = m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]
+            v0 = m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]
+            z0 = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
+            for n in range(VOXELS):
+                scale = _F(1) / max(z0 + zs[n], _F(1e-4))
+                u = np.int32(min(max((u0 + us[n]) * scale, _F(0)), last_u))
+                v = np.int32(min(max((v0 + vs[n]) * scale, _F(0)), last_v))
+                pixels[n] = v * width + u
+            for n in range(VOXELS):
+                free[n] = flat[pixels[n]]
+            block, hit, change = occupancy[numbers[slot]], samples[slot], changes[slot]
+            seen = changed = touched = np.int32(0)
+            for n in range(VOXELS):
+                old, depth = np.int32(block[n]), z0 + zs[n]
+                missed = (depth > 0) & (depth * _F(1.01) + gap < free[n])
+                vote = np.int32(1 if hit[n] > 0 else -1 if missed else 0)
+                new = np.int32(vote if old == 0 else min(max(old + 2 * vote, -FIRM), FIRM))
+                rose = DISCOVERED if old == 0 else APPEARED
+                kind = np.int32(0 if (old > 0) == (new > 0) else rose if new > 0 else CLEARED)
+                block[n], change[n] = new, kind
+                seen, changed, touched = np.int32(seen | vote), np.int32(changed | kind), np.int32(touched | hit[n])
+            states[slot] = 2 if changed else 1 if seen else 0
+            if touched:
+                _paint(colours[numbers[slot]], hit, change, picture, step, width - 2)
+    return changes, states
+
+
+@njit(cache=True, nogil=True)
+def _within_block(m: Array) -> Array:
+    """(3, 512): what each voxel's centre adds to the projection of its block's corner."""
+    inner = np.empty((3, VOXELS), _F)
+    for axis in range(3):
+        x, y, z = m[axis, 0], m[axis, 1], m[axis, 2]
+        for n in range(VOXELS):
+            inner[axis, n] = x * _OFFSETS[0, n] + y * _OFFSETS[1, n] + z * _OFFSETS[2, n]
+    return inner
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _paint(colours: Array, hit: Array, change: Array, picture: Array, step: int, columns: int) -> None:
+    """Blend the picture into the voxels that were hit; a new surface takes its colour at once."""
+    for n in range(VOXELS):
+        if hit[n] > 0:
+            row = np.uint32(hit[n] - 1) // np.uint32(columns)
+            v, u, kept = row * step, (hit[n] - 1 - row * columns) * step, 0 if change[n] else 3
+            for channel in range(3):
+                colours[n, channel] = (kept * colours[n, channel] + (4 - kept) * picture[v, u, channel] + 2) >> 2

@@ -1,0 +1,86 @@
+"""Which stored keyframes show a place. Poses stay in memory; pictures are read when needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.transforms import apply, invert, separation
+from memory_nodes.mapping.views import View
+from memory_nodes.records import Keyframe
+
+_SAME_VIEWPOINT = (0.15, np.radians(8))
+_CANDIDATES = 48
+
+
+@dataclass(eq=False)
+class Keyframes:
+    """The index of keyframes. One is superseded when a newer one is taken from the same viewpoint."""
+
+    read: Callable[[Keyframe], tuple[Array, Array]]
+    """Gives a keyframe's picture and reduced depth."""
+    all: list[Keyframe] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.view = lru_cache(maxsize=48)(self._view)
+        self._poses = np.array([k.anchor.world_from_camera for k in self.all]).reshape(-1, 4, 4)
+        self._current = np.array([k.superseded is None for k in self.all], bool)
+        self._slopes = np.array([_slopes(k) for k in self.all]).reshape(-1, 2)
+
+    def add(self, keyframe: Keyframe) -> list[Keyframe]:
+        """Index a new keyframe, and give those that it supersedes."""
+        pose = keyframe.anchor.world_from_camera
+        near = np.flatnonzero(self._current & (self._distances(pose[:3, 3]) < _SAME_VIEWPOINT[0]))
+        old = [i for i in near if separation(self._poses[i], pose)[1] < _SAME_VIEWPOINT[1]]
+        old = [i for i in old if self.all[i].anchor.intrinsics == keyframe.anchor.intrinsics]
+        for i in old:
+            self.all[i].superseded, self._current[i] = keyframe.anchor.stamp, False
+        self.all.append(keyframe)
+        self._poses = np.concatenate([self._poses, pose[None]])
+        self._current = np.append(self._current, True)
+        self._slopes = np.concatenate([self._slopes, [_slopes(keyframe)]])
+        return [self.all[i] for i in old]
+
+    def like(self, view: View, world_from_camera: Array) -> list[Keyframe]:
+        """Current keyframes that share this view's surfaces, those from the most similar viewpoint first."""
+        points = apply(world_from_camera, view.surfels[:: len(view.surfels) // 48 + 1, :3])
+        if not len(points) or not self.all:
+            return []
+        eye = world_from_camera[:3, 3]
+        remoteness = self._distances(eye) + 2 * (1 - self._poses[:, :3, 2] @ world_from_camera[:3, 2])
+        near = np.argsort(np.where(self._current, remoteness, np.inf), kind="stable")[:_CANDIDATES]
+        near = near[self._current[near]]
+        theirs, ours = points - self._poses[near, None, :3, 3], points - eye
+        their_range, our_range = np.linalg.norm(theirs, axis=2), np.linalg.norm(ours, axis=1)
+        likeness = np.maximum((theirs * ours).sum(axis=2), 0) / np.maximum(their_range, our_range) ** 2
+        scores = (self._sees(near, theirs) * likeness**2).mean(axis=1)
+        return [self.all[near[i]] for i in np.argsort(-scores, kind="stable") if scores[i] > 0.01]
+
+    def showing(self, point: Array, within_m: float) -> list[Keyframe]:
+        """All keyframes, superseded ones too, whose field of view holds a world point. Newest first."""
+        near = np.flatnonzero(self._distances(point) < within_m)
+        seen = self._sees(near, point - self._poses[near, None, :3, 3])[:, 0]
+        return [self.all[i] for i in near[seen][::-1]]
+
+    def _view(self, keyframe: Keyframe) -> View:
+        picture, depth = self.read(keyframe)
+        return View(picture, depth, keyframe.anchor.intrinsics.resized(depth.shape[1], depth.shape[0]))
+
+    def _distances(self, point: Array) -> Array:
+        return np.linalg.norm(self._poses[:, :3, 3] - point, axis=1)
+
+    def _sees(self, chosen: Array, offsets: Array) -> Array:
+        local = offsets @ self._poses[chosen, :3, :3]
+        return (np.abs(local[..., :2]) < local[..., 2:] * self._slopes[chosen, None]).all(axis=2)
+
+
+def keyframe_from_camera(keyframe: Keyframe, world_from_camera: Array) -> Array:
+    """The transform from a camera into a keyframe's camera."""
+    return invert(keyframe.anchor.world_from_camera) @ world_from_camera
+
+
+def _slopes(keyframe: Keyframe) -> tuple[float, float]:
+    lens = keyframe.anchor.intrinsics
+    return lens.width / 2 / lens.fx, lens.height / 2 / lens.fy

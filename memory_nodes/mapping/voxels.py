@@ -1,0 +1,179 @@
+"""A sparse, unbounded map of occupied, free and unknown space, in blocks of 8x8x8 voxels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.transforms import apply, invert
+from memory_nodes.mapping import kernels
+from memory_nodes.mapping.kernels import EDGE, FIRM, VOXELS
+from memory_nodes.records import SECOND, Block, BlockVisit, Frame
+from memory_nodes.settings import Settings
+from memory_nodes.store import blocks
+from memory_nodes.store.database import Database
+
+_VISIT_RESOLUTION = 60 * SECOND
+
+
+@dataclass(frozen=True, eq=False)
+class MapChange:
+    """What one frame changed. Each property gives voxel centres (n, 3) in the world frame."""
+
+    keys: Array
+    kinds: Array
+    voxel_m: float
+
+    @property
+    def discovered(self) -> Array:
+        """Surface in space that had never been seen."""
+        return _centres(self.keys, self.kinds == kernels.DISCOVERED, self.voxel_m)
+
+    @property
+    def appeared(self) -> Array:
+        """Surface in space that was free."""
+        return _centres(self.keys, self.kinds == kernels.APPEARED, self.voxel_m)
+
+    @property
+    def cleared(self) -> Array:
+        """Free space where there was a surface."""
+        return _centres(self.keys, self.kinds == kernels.CLEARED, self.voxel_m)
+
+
+class VoxelMap:
+    """Occupancy and colour per voxel; per block, when it was last seen and by which keyframe."""
+
+    def __init__(self, voxel_m: float, range_m: float) -> None:
+        self.voxel_m, self.range_m = voxel_m, range_m
+        self._count = 0
+        self._table = np.full(1, -1, np.int32)
+        self._keys: Array = np.zeros((0, 3), np.int32)
+        self._occupancy: Array = np.zeros((0, VOXELS), np.int8)
+        self._saved: Array = np.zeros((0, VOXELS), np.int8)
+        self._colours: Array = np.zeros((0, VOXELS, 3), np.uint8)
+        self._visits: Array = np.zeros((0, 2), np.int64)  # last seen, keyframe
+        self._saved_visits: Array = np.zeros((0, 2), np.int64)
+        self._touched: Array = np.zeros(0, bool)
+        self._in_view: Array = np.zeros(0, np.int32)
+
+    @classmethod
+    def read(cls, db: Database, settings: Settings) -> "VoxelMap":
+        """The map in a memory file. It keeps the voxel size that it was started with."""
+        voxels = cls(db.fact("voxel_m") or settings.voxel_m, settings.range_m)
+        for block, visit in blocks.read(db):
+            n = voxels._number(np.array([block.key], np.int32))[0]
+            voxels._occupancy[n] = voxels._saved[n] = block.occupancy
+            voxels._visits[n] = voxels._saved_visits[n] = visit.seen, visit.keyframe
+            voxels._colours[n] = block.colours
+        return voxels
+
+    def integrate(self, frame: Frame) -> MapChange:
+        """Add one frame's surfaces, and clear the space before them."""
+        lens = frame.intrinsics
+        step = max(1, int(min(lens.fx, lens.fy) * self.voxel_m / self.range_m))
+        origin, shape = self._local_grid(frame)
+        grid_from_camera = frame.world_from_camera[:3] / self.voxel_m
+        grid_from_camera[:, 3] -= origin * EDGE
+        camera_from_grid = invert(frame.world_from_camera)[:3]
+        camera_from_grid[:, 3] += camera_from_grid[:, :3] @ origin * (EDGE * self.voxel_m)
+        camera_from_grid[:, :3] *= self.voxel_m
+        # Onto the samples: one more for the border, and a half so that truncation rounds.
+        u0, v0 = (lens.cx - 0.5) / step + 1.5, (lens.cy - 0.5) / step + 1.5
+        image_from_grid = np.array([[lens.fx / step, 0, u0], [0, lens.fy / step, v0], [0, 0, 1]]) @ camera_from_grid
+
+        nearest, hits = kernels.sample_depth(frame.depth, step, self.range_m, lens.vector, grid_from_camera, shape)
+        clear, tiles = kernels.clearance(nearest)
+        cells, samples = kernels.blocks_in_view(hits, tiles, image_from_grid, shape)
+        keys = cells + origin
+        numbers = self._number(keys)
+        margin = 0.5 * self.voxel_m
+        kinds, states = kernels.update_blocks(
+            self._occupancy, self._colours, numbers, cells, samples, clear, image_from_grid, margin, frame.colour, step
+        )
+        self._in_view = numbers[states > 0]
+        self._visits[self._in_view, 0] = frame.stamp
+        self._touched[self._in_view] = True
+        changed = states == 2
+        return MapChange(keys[changed], kinds[changed], self.voxel_m)
+
+    def credit(self, keyframe: int) -> None:
+        """Note that the frame integrated last was kept as this keyframe."""
+        self._visits[self._in_view, 1] = keyframe
+
+    def occupancy(self, points: Array) -> Array:
+        """At each world point: 1 occupied, -1 free, 0 unknown."""
+        numbers, voxels = self._locate(points)
+        states = np.zeros(len(points), np.int8)
+        states[numbers >= 0] = np.sign(self._occupancy[numbers[numbers >= 0], voxels[numbers >= 0]])
+        return states
+
+    def last_seen(self, point: Array) -> int | None:
+        """When the block around a world point was last in view."""
+        number = self._locate(np.reshape(point, (1, 3)))[0][0]
+        return int(self._visits[number, 0]) if number >= 0 and self._occupancy[number].any() else None
+
+    def surface(self) -> tuple[Array, Array]:
+        """Centres and RGB colours of the occupied voxels."""
+        occupied = self._occupancy[: self._count] > 0
+        return _centres(self._keys, occupied, self.voxel_m), self._colours[: self._count][occupied]
+
+    def free_space(self, low_m: float, high_m: float) -> Array:
+        """Centres of the free voxels between two heights."""
+        heights = (self._keys[: self._count, 2:] * EDGE + np.arange(VOXELS) % EDGE + 0.5) * self.voxel_m
+        free = (self._occupancy[: self._count] < 0) & (heights >= low_m) & (heights <= high_m)
+        return _centres(self._keys, free, self.voxel_m)
+
+    def unsaved(self, everything: bool) -> tuple[list[Block], list[BlockVisit]]:
+        """What the file lacks, from here on taken as saved.
+
+        Voxels that flicker with sensor noise, and visits less than a minute apart, wait for `everything`:
+        an unchanged room must not wear out the disk.
+        """
+        numbers = np.arange(self._count) if everything else np.flatnonzero(self._touched)
+        now, saved = self._occupancy[numbers], self._saved[numbers]
+        differs = np.sign(now) != np.sign(saved)
+        changed = (differs if everything else differs & ((saved == 0) | (np.abs(now) == FIRM))).any(axis=1)
+        gaps = self._visits[numbers] - self._saved_visits[numbers]
+        visited = numbers[changed | (gaps[:, 0] > (0 if everything else _VISIT_RESOLUTION)) | (gaps[:, 1] != 0)]
+        numbers = numbers[changed]
+        self._saved[numbers], self._saved_visits[visited] = self._occupancy[numbers], self._visits[visited]
+        self._touched[:] = False
+        return (
+            [Block(tuple(self._keys[n].tolist()), self._occupancy[n], self._colours[n]) for n in numbers],
+            [BlockVisit(tuple(self._keys[n].tolist()), *self._visits[n].tolist()) for n in visited],
+        )
+
+    def _local_grid(self, frame: Frame) -> tuple[Array, Array]:
+        """The first block and the size in blocks of a box round the camera's field of view."""
+        lens, far = frame.intrinsics, self.range_m
+        xs = [(u - lens.cx) / lens.fx * far for u in (-1, lens.width)]
+        ys = [(v - lens.cy) / lens.fy * far for v in (-1, lens.height)]
+        corners = apply(frame.world_from_camera, np.array([(0, 0, 0), *((x, y, far) for x in xs for y in ys)]))
+        corners /= EDGE * self.voxel_m
+        origin = np.floor(corners.min(axis=0) - 0.01).astype(np.int32)
+        return origin, np.ceil(corners.max(axis=0) + 0.01).astype(np.int32) - origin
+
+    def _locate(self, points: Array) -> tuple[Array, Array]:
+        voxels = np.floor(points / self.voxel_m).astype(np.int32, order="C")
+        numbers, _ = kernels.number_blocks(self._table, self._keys, self._count, voxels // EDGE, False)
+        return numbers, (voxels % EDGE) @ (EDGE * EDGE, EDGE, 1)
+
+    def _number(self, keys: Array) -> Array:
+        if self._count + len(keys) > len(self._keys):
+            self._grow(1 << max(11, (self._count + len(keys)).bit_length()))
+        numbers, self._count = kernels.number_blocks(self._table, self._keys, self._count, keys, True)
+        return numbers
+
+    def _grow(self, capacity: int) -> None:
+        for name in ("_keys", "_occupancy", "_saved", "_colours", "_visits", "_saved_visits", "_touched"):
+            old = getattr(self, name)
+            new = np.zeros((capacity, *old.shape[1:]), old.dtype)
+            new[: self._count] = old[: self._count]
+            setattr(self, name, new)
+        self._table = np.full(2 * capacity, -1, np.int32)
+        kernels.number_blocks(self._table, self._keys, 0, self._keys[: self._count], True)
+
+
+def _centres(keys: Array, chosen: Array, voxel_m: float) -> Array:
+    numbers, voxels = np.nonzero(chosen)
+    return (keys[numbers] * EDGE + np.stack(np.unravel_index(voxels, (EDGE,) * 3), axis=1) + 0.5) * voxel_m

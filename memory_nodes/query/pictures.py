@@ -1,0 +1,62 @@
+"""Finding, in the keyframes, a thing that the detector had no word for when they were taken."""
+
+from memory_nodes.graph.arrivals import as_frame
+from memory_nodes.graph.presence import Verdict, check
+from memory_nodes.graph.summaries import summarise
+from memory_nodes.mapping.alignment import Placed
+from memory_nodes.mapping.keyframes import Keyframes
+from memory_nodes.models.loading import load_detector
+from memory_nodes.perception.perceiver import Perceiver
+from memory_nodes.perception.vocabulary import Word
+from memory_nodes.query.meaning import FITS, Meaning
+from memory_nodes.records import Anchor, Sighting, Stay
+from memory_nodes.settings import ModelSettings
+from memory_nodes.store import keyframes
+from memory_nodes.store.database import Database
+
+_MOST_PICTURES = 4
+_RANGE_M = 10.0
+_SLACK_M = 0.05
+
+
+def search_pictures(
+    db: Database, meaning: Meaning, promise: dict[str, float], hints: list[str], now: int, models: ModelSettings
+) -> list[tuple[Stay, float]]:
+    """The best find, with its score, if there is one. `hints` are tried first, then keyframes by their `promise`."""
+    taken = [k for k in keyframes.read(db) if k.anchor.stamp <= now and k.anchor.id in promise]
+    index = Keyframes(lambda keyframe: keyframes.read_picture(db, keyframe.anchor.id), taken)
+    chosen = sorted(taken, key=lambda k: (k.anchor.id not in hints[:2], -promise[k.anchor.id]))[:_MOST_PICTURES]
+    if not chosen:
+        return []
+    words = meaning.words if meaning.is_plain else (*meaning.words, Word(meaning.phrase))
+    names = meaning.kinds if meaning.is_plain else {meaning.phrase: 1.0}
+    detector = load_detector(models, [word.name for word in words], remember=False)
+    perceiver = Perceiver(detector, meaning.encoder, words, _RANGE_M, remember=False)
+    finds = [
+        (keyframe.anchor, sighting, _score(meaning, sighting, names))
+        for keyframe in chosen
+        for sighting in perceiver.find(as_frame(index, keyframe), names)
+    ]
+    anchor, sighting, score = max(finds, key=lambda find: find[2], default=(None, None, 0.0))
+    return [(_followed(index, anchor, sighting), score)] if anchor and sighting and score >= FITS else []
+
+
+def _score(meaning: Meaning, sighting: Sighting, names: dict[str, float]) -> float:
+    """One picture is thin evidence, so detector and encoder must both be sure."""
+    chance = sum(sighting.votes.get(name, 0) for name in names)
+    return min(chance**2, 0.2 + sighting.strength, meaning.score(sighting.votes, sighting.embedding))
+
+
+def _followed(index: Keyframes, anchor: Anchor, sighting: Sighting) -> Stay:
+    """The find as a stay, which has ended if the newest keyframe that can tell shows its place empty."""
+    stay = Stay("", "", summarise([(anchor, sighting)]), anchor.stamp, anchor.stamp)
+    for keyframe in index.showing(stay.summary.centre, _RANGE_M)[:12]:
+        if keyframe.anchor.stamp > anchor.stamp:
+            frame = as_frame(index, keyframe)
+            verdict = check(
+                sighting.imprint, anchor.world_from_camera, frame, Placed(frame.world_from_camera, _SLACK_M, 0)
+            )
+            if verdict is Verdict.THERE:
+                break
+            stay.gone = keyframe.anchor.stamp if verdict is Verdict.GONE else stay.gone
+    return stay

@@ -1,0 +1,72 @@
+"""Routing a question: first the objects, then what looks glimpsed, then the keyframes."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from memory_nodes.errors import InputError
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.graph.relations import relate
+from memory_nodes.history.objects import Thing, things
+from memory_nodes.models.interfaces import Encoder
+from memory_nodes.perception.loading import encoder_for, models_for, words_for
+from memory_nodes.query.answers import Answer, answer_with, fitting
+from memory_nodes.query.meaning import Meaning
+from memory_nodes.query.question import thing_asked_for
+from memory_nodes.records import END_OF_TIME
+from memory_nodes.settings import Settings
+from memory_nodes.store import keyframes
+from memory_nodes.store.database import Database
+
+_SAME_PICTURE = 0.78
+"""The cosine from which two crops are more often than not of one thing."""
+
+
+class Search:
+    """Answers questions from one memory. It keeps the encoder loaded between them."""
+
+    def __init__(self, db: Database, settings: Settings) -> None:
+        self._db, self._settings = db, settings
+
+    def ask(self, question: str, now: int | None, image: Array | None) -> Answer:
+        """Where is X, as known at `now`?"""
+        phrase = thing_asked_for(question)
+        if phrase is None:
+            return Answer("unclear", 'I can answer "where is X?", where X names a thing, with no further condition.')
+        if self._db.fact("encoder") is None:
+            return Answer("unknown", "This memory holds a map only. Build it without --no-objects to find things.")
+        known = things(self._db, now)
+        listed = [thing for thing in known if thing.listed]
+        if image is not None:
+            return answer_with("thing in the picture", fitting(listed, partial(_likeness, self._embed(image))))
+        if not phrase:
+            return Answer("unclear", "Name the thing, or give a picture of it.")
+        meaning = Meaning(phrase, words_for(self._db, self._settings), self._encoder)
+        found = fitting(listed, meaning.score)
+        return answer_with(phrase, found or self._unlisted(meaning, known, END_OF_TIME if now is None else now))
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return encoder_for(self._db, self._settings)
+
+    def _embed(self, image: Array) -> Array:
+        if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or not image.size:
+            raise InputError(f"The picture must be (height, width, 3) uint8 RGB, not {image.shape} {image.dtype}.")
+        return self._encoder.embed_images([image])[0]
+
+    def _unlisted(self, meaning: Meaning, known: list[Thing], now: int) -> list[tuple[Thing, float]]:
+        """Look for the phrase itself in the keyframes that most likely show it."""
+        from memory_nodes.query.pictures import search_pictures
+
+        glimpses = fitting([thing for thing in known if not thing.listed], meaning.score)
+        hints = [thing.latest.summary.keyframe for thing, _ in glimpses]
+        promise = {key: meaning.logit(vector) for key, vector in keyframes.embeddings(self._db).items()}
+        found = search_pictures(self._db, meaning, promise, hints, now, models_for(self._db, self._settings))
+        neighbours = [thing.latest for thing in known if thing.listed and thing.latest.gone is None]
+        for stay, _ in found:
+            stay.relations = relate(stay, neighbours)
+        return [(Thing([stay]), score) for stay, score in found]
+
+
+def _likeness(wanted: Array, votes: dict[str, float], embedding: Array) -> float:
+    return float(1 / (1 + np.exp(-20 * (wanted @ embedding - _SAME_PICTURE))))

@@ -1,0 +1,136 @@
+"""Opening the memory file, and its transactions."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from memory_nodes.errors import StoreError
+
+APPLICATION_ID = int.from_bytes(b"SMEM", "big")
+FORMAT_VERSION = 1
+
+
+class Database:
+    """One connection. A writer is always inside a transaction, which `commit` makes durable and renews."""
+
+    def __init__(self, path: Path, writable: bool) -> None:
+        self.path, self.writable = path, writable
+        self._lock: int | None = None
+        self._connection: sqlite3.Connection | None = None
+        try:
+            with self.errors():
+                self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Turn what SQLite and the file system raise into one clear error."""
+        try:
+            yield
+        except (sqlite3.OperationalError, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise StoreError(f"Cannot use the memory {self.path}: {cause}.") from error
+        except (sqlite3.DatabaseError, zlib.error) as error:
+            raise StoreError(f"{self.path} is not a memory, or is damaged or cut off: {error}.") from error
+
+    def run(self, sql: str, *values: Any) -> list[Any]:
+        """Run one statement and give its rows."""
+        with self.errors():
+            return self._connected.execute(sql, values).fetchall()
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Run one statement for each row."""
+        with self.errors():
+            self._connected.executemany(sql, rows)
+
+    def fact(self, name: str) -> Any:
+        """A property of the whole memory, or None."""
+        rows = self.run("SELECT value FROM facts WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else None
+
+    def settle(self, name: str, value: Any) -> Any:
+        """Record a property unless the memory has it already, and give the one that holds."""
+        self.run("INSERT OR IGNORE INTO facts VALUES (?, ?)", name, json.dumps(value))
+        return self.fact(name)
+
+    def revise(self, name: str, value: Any) -> None:
+        """Record a property anew."""
+        self.run("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads within this see one state of the file, whatever another process commits meanwhile."""
+        if self._connected.in_transaction:
+            yield
+            return
+        self.run("BEGIN")
+        try:
+            yield
+        finally:
+            self._connected.rollback()
+
+    def commit(self) -> None:
+        """Make all that was written durable."""
+        self.run("COMMIT")
+        self.run("BEGIN IMMEDIATE")
+
+    def roll_back(self) -> None:
+        """Drop all that was written since the last commit."""
+        self._connected.rollback()
+        self.run("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        """Drop what was not committed, and let go of the file."""
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+        if self._lock is not None:  # Last: closing any descriptor of a file drops SQLite's locks on it too.
+            os.close(self._lock)
+            self._lock = None
+
+    @property
+    def _connected(self) -> sqlite3.Connection:
+        if self._connection is None:
+            raise StoreError(f"The memory {self.path} is closed.")
+        return self._connection
+
+    def _open(self) -> None:
+        if self.path.is_dir():
+            raise StoreError(f"{self.path} is a folder, not a memory file.")
+        if self.writable:
+            self._lock = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise StoreError(f"{self.path} is being written by another process. Wait for it to end.") from None
+        elif not self.path.exists():
+            raise StoreError(f"There is no memory at {self.path}. Make one with `spatial-memory build`.")
+        # Readers open it read-write too, so that the last one out removes the write-ahead log.
+        self._connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+        if self.writable and self.path.stat().st_size == 0:
+            self._create()
+        if self.run("PRAGMA application_id") != [(APPLICATION_ID,)]:
+            raise StoreError(f"{self.path} is {'not a memory file' if self.path.stat().st_size else 'empty'}.")
+        if (version := self.run("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
+            raise StoreError(f"{self.path} has format {version}, which is newer than this release. Upgrade to read it.")
+        if self.writable:
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
+                self.run(f"PRAGMA {pragma}")
+            self.run("BEGIN IMMEDIATE")
+        else:
+            self.run("PRAGMA query_only = ON")
+
+    def _create(self) -> None:
+        self.path.chmod(0o600)
+        schema = files("memory_nodes.store").joinpath("schema.sql").read_text(encoding="utf-8")
+        marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        self._connected.executescript(f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {schema} {marks} COMMIT;")

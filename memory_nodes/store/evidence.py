@@ -1,0 +1,63 @@
+"""Sightings and other facts about stays. Appended, never rewritten."""
+
+import json
+import time
+
+from memory_nodes.records import END_OF_TIME, SECOND, Anchor, Evidence, Imprint, Sighting
+from memory_nodes.store.blobs import pack, unpack
+from memory_nodes.store.database import Database
+from memory_nodes.store.keyframes import anchor_from
+
+_LONGEST_GAP = 2 * SECOND
+_OF_STAY = "stay IN (SELECT id FROM aliases WHERE stay = ?)"
+
+
+def add_sighting(db: Database, stay_id: str, anchor: Anchor, s: Sighting) -> None:
+    """Append what a look found."""
+    db.run(
+        "INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(stay_id, anchor.id, time.time_ns(), db.fact("encoder")),
+        *(json.dumps(s.box), json.dumps(s.votes), s.role, s.strength),
+        *(pack(s.embedding, "f2"), pack(s.palette, "f2"), pack(s.points, "f4")),
+        *(pack(s.imprint.points, "f4"), pack(s.imprint.colours, "u1"), pack(s.imprint.kinds, "u1")),
+    )
+
+
+def sightings(db: Database, stay_id: str, by: int = END_OF_TIME) -> list[tuple[Anchor, Sighting]]:
+    """A stay's sightings up to a time, oldest first."""
+    rows = db.run(
+        "SELECT a.*, box, votes, role, strength, embedding, palette, points, sample_points, sample_colours,"
+        f" sample_kinds FROM sightings s JOIN anchors a ON a.id = anchor WHERE {_OF_STAY} AND stamp <= ? ORDER BY s.id",
+        *(stay_id, by),
+    )
+    found = []
+    for *anchor, box, votes, role, strength, embedding, palette, points, samples, colours, kinds in rows:
+        imprint = Imprint(unpack(samples, "f4", -1, 3), unpack(colours, "u1", -1, 3), unpack(kinds, "u1"))
+        arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3)
+        sighting = Sighting(tuple(json.loads(box)), json.loads(votes), role, strength, *arrays, imprint)
+        found.append((anchor_from(anchor), sighting))
+    return found
+
+
+def add(db: Database, fact: Evidence) -> None:
+    """Append a fact. A confirmation soon after another extends that one's interval."""
+    if fact.kind == "present" and db.run(
+        "UPDATE evidence SET until = max(until, ?1) WHERE until >= ?1 - ?2 AND id ="
+        " (SELECT id FROM evidence WHERE stay = ?3 AND kind = 'present' ORDER BY since DESC LIMIT 1) RETURNING id",
+        *(fact.stamp, _LONGEST_GAP, fact.stay),
+    ):
+        return
+    values = fact.stay, fact.kind, fact.stamp, fact.stamp, time.time_ns(), fact.source, fact.other
+    db.run("INSERT INTO evidence VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *values)
+
+
+def last_present(db: Database, stay_id: str, by: int) -> int:
+    """The last moment, up to a time, at which a stay was seen."""
+    sql = f"SELECT min(max(until), ?) FROM evidence WHERE {_OF_STAY} AND kind = 'present' AND since <= ?"
+    return int(db.run(sql, by, stay_id, by)[0][0])
+
+
+def misses(db: Database, stay_id: str, by: int = END_OF_TIME) -> int:
+    """How many looks, up to a time, had a stay in plain view and did not find it."""
+    sql = f"SELECT count(DISTINCT since) FROM evidence WHERE {_OF_STAY} AND kind = 'missed' AND since <= ?"
+    return int(db.run(sql, stay_id, by)[0][0])

@@ -1,0 +1,59 @@
+"""The scene graph as it now stands: derived from the evidence, and kept so that reading is quick."""
+
+import json
+from dataclasses import astuple
+
+import numpy as np
+
+from memory_nodes.records import Relation, Stay, Summary
+from memory_nodes.store.blobs import pack, unpack
+from memory_nodes.store.database import Database
+
+
+def write(db: Database, stay: Stay) -> None:
+    """Save a stay's times, links and relations."""
+    db.run(
+        "INSERT INTO stays VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET"
+        " object = ?2, first_seen = ?3, last_seen = ?4, vacant = ?5, gone = ?6, previous = ?7, relations = ?8",
+        *(stay.id, stay.object_id, stay.first_seen, stay.last_seen, stay.vacant, stay.gone, stay.previous),
+        json.dumps([astuple(relation) for relation in stay.relations]),
+    )
+
+
+def write_summary(db: Database, stay: Stay) -> None:
+    """Save a stay whole."""
+    write(db, stay)
+    s = stay.summary
+    db.run("INSERT OR IGNORE INTO aliases VALUES (?1, ?1)", stay.id)
+    db.run(
+        "REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(stay.id, json.dumps(s.votes), s.role, s.confidence, s.keyframe, json.dumps(s.box)),
+        *(pack(np.array([s.low, s.high]), "f8"), pack(s.embedding, "f2"), pack(s.palette, "f2"), pack(s.points, "f4")),
+    )
+
+
+def merge(db: Database, stay_id: str, into: str) -> None:
+    """Drop a stay, and let its ids and evidence resolve to another."""
+    db.run("UPDATE aliases SET stay = ? WHERE stay = ?", into, stay_id)
+    db.run("DELETE FROM stays WHERE id = ?", stay_id)
+
+
+def object_of(db: Database, any_id: str) -> str | None:
+    """The object that an id now belongs to."""
+    rows = db.run("SELECT object FROM aliases JOIN stays ON stays.id = stay WHERE aliases.id = ?", any_id)
+    return str(rows[0][0]) if rows else None
+
+
+def read(db: Database, latest_only: bool = False) -> list[Stay]:
+    """Stays, oldest first: all of them, or each object's latest."""
+    latest = "WHERE id NOT IN (SELECT previous FROM stays WHERE previous IS NOT NULL)" if latest_only else ""
+    found = []
+    for row in db.run(f"SELECT * FROM stays JOIN summaries ON stay = id {latest} ORDER BY first_seen, stays.rowid"):
+        stay_id, object_id, first, last, vacant, gone, previous, relations = row[:8]
+        votes, role, confidence, keyframe, box, corners, embedding, palette, points = row[9:]
+        low, high = unpack(corners, "f8", 2, 3)
+        arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3), low, high
+        summary = Summary(json.loads(votes), role, confidence, *arrays, keyframe, tuple(json.loads(box)))
+        related = tuple(Relation(*relation) for relation in json.loads(relations))
+        found.append(Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related))
+    return found
