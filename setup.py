@@ -13,8 +13,10 @@ setup(
     entry_points={"console_scripts": ["spatial-memory = memory_nodes.frontends.cli:main"]},
     install_requires=[
         "filelock>=3.12",
+        "huggingface-hub>=1",
         "mcap>=1.1",
         "networkx>=3",
+        "nncf>=2.16",
         "numba>=0.59",
         "numpy>=1.24",
         "opencv-python-headless>=4.8",
@@ -24,6 +26,7 @@ setup(
         "rich>=13",
         "rosbags>=0.10",
         "scipy>=1.10",
+        "tokenizers>=0.22",
         "torch>=2.4",
         "transformers>=5",
         "typer>=0.12",

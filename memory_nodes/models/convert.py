@@ -9,22 +9,27 @@ from typing import Any, cast
 import torch
 
 from memory_nodes.errors import ModelError
+from memory_nodes.models.calibration import dead_leaves
 from memory_nodes.models.interfaces import Family
 from memory_nodes.models.telemetry import import_openvino
 from memory_nodes.models.towers import load_towers
 from memory_nodes.models.weights import reading
 
+_CALIBRATION_PICTURES = 24
+
 
 def convert(family: Family, source: Path, target: Path) -> None:
     """Writes both towers, the tokenizer and the facts into the folder `target`."""
     openvino = import_openvino()
+    import nncf
+
     with reading(source):
         towers = load_towers(family, source)
     side = towers.facts.side_px
     image = _traced(towers.image, torch.zeros(1, side, side, 3, dtype=torch.uint8))
-    openvino.save_model(image, target / "image.xml")
+    openvino.save_model(_quantised(image, side), target / "image.xml", compress_to_fp16=False)
     text = _traced(towers.text, torch.tensor([towers.tokenizer.encode("a mug").ids]))
-    openvino.save_model(text, target / "text.xml")
+    openvino.save_model(nncf.compress_weights(text), target / "text.xml", compress_to_fp16=False)
     towers.tokenizer.save(str(target / "tokenizer.json"), pretty=False)
     (target / "facts.json").write_text(json.dumps(asdict(towers.facts)))
 
@@ -32,6 +37,25 @@ def convert(family: Family, source: Path, target: Path) -> None:
 def _traced(tower: torch.nn.Module, example: torch.Tensor) -> Any:
     with torch.no_grad():
         return import_openvino().convert_model(tower, example_input=example, input=[list(example.shape)])
+
+
+def _quantised(tower: Any, side_px: int) -> Any:
+    """Weights and activations in int8. The first layer and the heads cost little time, and stay in float."""
+    import nncf
+
+    return nncf.quantize(
+        tower,
+        nncf.Dataset([dead_leaves(side_px, seed)[None] for seed in range(_CALIBRATION_PICTURES)]),
+        subset_size=_CALIBRATION_PICTURES,
+        model_type=nncf.ModelType.TRANSFORMER,
+        ignored_scope=nncf.IgnoredScope(patterns=[".*head.*", ".*patch_embedding.*"], validate=False),
+        advanced_parameters=nncf.AdvancedQuantizationParameters(
+            # Seven-bit weights cannot overflow the 16-bit sums of CPUs without VNNI.
+            overflow_fix=nncf.OverflowFix.ENABLE,
+            # SmoothQuant (Xiao et al., 2023). NNCF's default of 0.95 moves SigLIP's vectors twice as far.
+            smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=0.5),
+        ),
+    )
 
 
 if __name__ == "__main__":

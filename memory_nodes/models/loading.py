@@ -16,12 +16,20 @@ OWLVIT_WEIGHTS = "google/owlvit-base-patch32"
 GROUNDING_DINO_WEIGHTS = "IDEA-Research/grounding-dino-tiny"
 
 
-def load_detector(settings: ModelSettings, words: Sequence[str]) -> Detector:
-    """A detector whose score columns are `words`. Raises ModelError if its weights cannot be had."""
+def load_detector(settings: ModelSettings, words: Sequence[str], remember: bool = True) -> Detector:
+    """A detector whose score columns are `words`. Raises ModelError if its weights cannot be had.
+
+    Without `remember`, no word is written to the cache on disk: that is for the words of a question.
+    """
     if not words:
         raise InputError("A detector needs at least one word to look for.")
     device = choose_device(settings.device)
-    return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, device), words)
+    if settings.detector == "grounding-dino" or (settings.detector == "auto" and device == "cuda"):
+        from memory_nodes.models.grounding_dino import GroundingDinoDetector
+
+        weights = settings.detector_weights or GROUNDING_DINO_WEIGHTS
+        return GroundingDinoDetector(weights, settings.segmenter_weights, device, words)
+    return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, device), words, remember)
 
 
 def load_encoder(settings: ModelSettings) -> Encoder:

@@ -25,6 +25,13 @@ from memory_nodes.models.weights import cache_key, find_weights, first_line
 
 log = logging.getLogger("memory_nodes")
 
+_OPTIONS = {
+    # What is not int8 would otherwise run in bf16 on some CPUs and f16 on others, and scores would differ with them.
+    "INFERENCE_PRECISION_HINT": "f32",
+    # The cores are shared with the map's threads.
+    "ENABLE_CPU_PINNING": False,
+}
+
 
 class CpuNetwork:
     """A `Network`, converted on first use and cached."""
@@ -60,7 +67,7 @@ class CpuNetwork:
     def _compile(self, tower: Tower) -> Any:
         core = import_openvino().Core()
         with self._reading():
-            return core.compile_model(self._folder / f"{tower}.xml", "CPU", {"ENABLE_CPU_PINNING": False})
+            return core.compile_model(self._folder / f"{tower}.xml", "CPU", _OPTIONS)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -76,7 +83,7 @@ class CpuNetwork:
 def _convert(family: Family, weights: str, target: Path) -> None:
     """Converts in a child process, whose gigabytes are given back when it ends. The folder appears whole or not."""
     source = find_weights(family, weights)
-    log.info("Preparing %s for this CPU. This happens once and takes a minute or two.", weights)
+    log.info("Preparing %s for this CPU. This happens once and takes about a minute.", weights)
     with writing(target):
         if target.is_dir():
             return

@@ -18,9 +18,9 @@ class OwlDetector:
 
     sure = 0.1
 
-    def __init__(self, network: Network, words: Sequence[str]) -> None:
+    def __init__(self, network: Network, words: Sequence[str], remember: bool) -> None:
         self._network = network
-        self._words = embed_phrases(network, TEMPLATE, words, remember=True)
+        self._words = embed_phrases(network, TEMPLATE, words, remember)
 
     def detect(self, rgb: Array) -> Proposals:
         """Proposes boxes in an RGB picture."""

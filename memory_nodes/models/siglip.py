@@ -9,7 +9,7 @@ from memory_nodes.models.interfaces import Network
 from memory_nodes.models.phrases import embed_phrases, unit
 from memory_nodes.models.pictures import squared
 
-TEMPLATE = "a photo of a {}."
+TEMPLATE = "a low resolution photo of a {}."
 
 
 class SiglipEncoder:

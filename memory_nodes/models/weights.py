@@ -15,7 +15,7 @@ from memory_nodes.models.telemetry import silence_hub
 
 log = logging.getLogger("memory_nodes")
 
-_RECIPE = 1
+_RECIPE = 2
 """Raise this when a change to the towers or their conversion makes existing caches stale."""
 
 _CLASSES = {
@@ -135,7 +135,7 @@ def _cached(name: str) -> Path | None:
 
 def _download(family: Family, name: str) -> Path:
     from huggingface_hub import errors, hf_hub_download, snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     log.info("Downloading the weights of %s. This happens once.", name)
     noise = logging.getLogger("huggingface_hub")
