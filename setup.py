@@ -14,6 +14,7 @@ setup(
     install_requires=[
         "filelock>=3.12",
         "huggingface-hub>=1",
+        "lz4>=4",
         "mcap>=1.1",
         "networkx>=3",
         "nncf>=2.16",
@@ -30,6 +31,7 @@ setup(
         "torch>=2.4",
         "transformers>=5",
         "typer>=0.12",
+        "zstandard>=0.20",
     ],
     extras_require={
         "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pyyaml", "ruff", "types-PyYAML"],

@@ -13,13 +13,18 @@ from memory_nodes.geometry.transforms import invert, separation
 
 NEAR_NS = 20_000_000
 """A pose this near in time stands for the moment itself when there is none on its other side."""
-GAP_NS = 1_000_000_000
+GAP_NS = 1_500_000_000
 """Poses further apart are interpolated only if they all but agree."""
 AGREE_M, AGREE_RAD = 0.05, math.radians(2)
+FEWEST_KEPT = 200
+"""Poses that stay whatever their age, for images that still wait when the clock leaps."""
 
 
 class TransformError(LookupError):
     """A transform is not known at the time asked. The message is a short reason."""
+
+    link: str | None = None
+    """The link at fault, as "parent -> child"."""
 
 
 class TransformPendingError(TransformError):
@@ -33,9 +38,9 @@ class _Link:
     stamps: list[int] = field(default_factory=list)
     poses: list[Sequence[float]] = field(default_factory=list)
 
-    def at(self, stamp: int, final: bool) -> Array:
-        if self.static:
-            return self._matrix(0)
+    def at(self, stamp: int | None, final: bool) -> Array:
+        if self.static or stamp is None:
+            return self._matrix(-1)
         after = bisect_left(self.stamps, stamp)
         if after == len(self.stamps):
             if final and stamp - self.stamps[-1] <= NEAR_NS:
@@ -77,11 +82,11 @@ class TransformBuffer:
         repeated = link.stamps[index : index + 1] == [stamp]
         link.stamps[index : index + repeated], link.poses[index : index + repeated] = [stamp], [pose]
         if self._keep_ns is not None:
-            stale = max(0, bisect_left(link.stamps, stamp - self._keep_ns) - 1)
+            stale = max(0, min(bisect_left(link.stamps, stamp - self._keep_ns) - 1, len(link.stamps) - FEWEST_KEPT))
             del link.stamps[:stale], link.poses[:stale]
 
-    def lookup(self, target: str, source: str, stamp: int, final: bool = True) -> Array:
-        """The transform target_from_source. Unless `final`, a pose that may yet arrive is not made do without."""
+    def lookup(self, target: str, source: str, stamp: int | None, final: bool = True) -> Array:
+        """target_from_source at a stamp, or the latest. Unless `final`, a later pose is waited for, however near."""
         ups, downs = self.ancestry(source), self.ancestry(target)
         if ups[-1] != downs[-1]:
             raise TransformPendingError(f"no transform from {source} to {target}")
@@ -94,6 +99,10 @@ class TransformBuffer:
         while frames[-1] in self._links:
             frames.append(self._links[frames[-1]].parent)
         return frames
+
+    def connects(self, first: str, second: str) -> bool:
+        """Whether two frames are in one tree."""
+        return self.ancestry(first)[-1] == self.ancestry(second)[-1]
 
     def moves(self, frame: str) -> bool:
         """Whether a frame has a parent, and a link to it that is not static."""
@@ -110,8 +119,12 @@ class TransformBuffer:
         buffer._links = {child: link for child, link in self._links.items() if link.static}
         return buffer
 
-    def _chain(self, frames: list[str], stamp: int, final: bool) -> Array:
+    def _chain(self, frames: list[str], stamp: int | None, final: bool) -> Array:
         top_from_first = np.eye(4)
         for frame in frames:
-            top_from_first = self._links[frame].at(stamp, final) @ top_from_first
+            try:
+                top_from_first = self._links[frame].at(stamp, final) @ top_from_first
+            except TransformError as error:
+                error.link = f"{self._links[frame].parent} -> {frame}"
+                raise
         return top_from_first

@@ -81,7 +81,7 @@ def _agreement(up: Array, normals: Array, tolerance: float = TOLERANCE) -> tuple
 
 
 def _refine(guess: Array, normals: Array) -> Array:
-    """The axis near a guess that level surfaces face along and upright ones across. It stays put where they are mute."""
+    """The axis near a guess that level surfaces face along and upright ones across. With few, the guess."""
     up = guess
     for tolerance in (2, 1.5, 1, 1, 1, 0.7, 0.7, 0.7):
         _, flat, upright = _agreement(up, normals, tolerance * TOLERANCE)

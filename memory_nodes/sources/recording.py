@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from memory_nodes.errors import InputError
+from memory_nodes.geometry.arrays import Array
 from memory_nodes.records import SECOND, Frame
 from memory_nodes.sources.drops import FrameError, attempt, first_usable
 
@@ -21,6 +22,7 @@ class Capture:
     """A paired and posed image that is not decoded yet. `decode` may raise FrameError."""
 
     stamp: int
+    world_from_camera: Array
     decode: Callable[[], Frame]
 
 
@@ -53,15 +55,15 @@ class Recording:
         self.dropped: Counter[str] = Counter()
         """Why frames were left out of the latest pass of `frames`."""
         self._captures = captures
-        first = first_usable(path, _decoded(captures()), FRAMES_CHECKED)
-        self.start = first[0].stamp
+        self.start = first_usable(path, decoded(captures()), 1)[0].stamp
         """The stamp of the first frame."""
-        _check_depth_scale(path, first, depth_scale)
+        depths = first_usable(path, attempt(_measured_depths, decoded(captures())), FRAMES_CHECKED)
+        _check_depth_scale(path, np.concatenate(depths), depth_scale)
 
     def frames(self) -> Iterator[Frame]:
         """Every usable frame, in the order recorded."""
         self.dropped.clear()
-        for result in _decoded(self._captures()):
+        for result in decoded(self._captures()):
             if isinstance(result, Frame):
                 yield result
             else:
@@ -80,18 +82,22 @@ class Recording:
             if len(held) > 3 * max(count, 1):
                 held, stride = held[::2], stride * 2
         chosen = np.linspace(0, len(held) - 1, min(count, len(held))).round().astype(int)
-        return [frame for frame in _decoded(held[i] for i in chosen) if isinstance(frame, Frame)]
+        return [frame for frame in decoded(held[i] for i in chosen) if isinstance(frame, Frame)]
 
 
-def _decoded(captures: Iterable[Capture | FrameError]) -> Iterator[Frame | FrameError]:
+def decoded(captures: Iterable[Capture | FrameError]) -> Iterator[Frame | FrameError]:
+    """The frames of those captures that can be decoded, and the reasons for the rest."""
     return attempt(lambda capture: capture.decode(), captures)
 
 
-def _check_depth_scale(path: Path, frames: list[Frame], scale: float) -> None:
-    depths = np.concatenate([frame.depth[::4, ::4].ravel() for frame in frames])
-    depths = depths[(depths > 0) & np.isfinite(depths)]
+def _measured_depths(frame: Frame) -> Array:
+    depths = frame.depth[(frame.depth > 0) & np.isfinite(frame.depth)]
     if not depths.size:
-        return
+        raise FrameError("no depth measured", "The depth images are blank, or show nothing that the colour ones do.")
+    return depths[::16]
+
+
+def _check_depth_scale(path: Path, depths: Array, scale: float) -> None:
     near, middle, far = np.percentile(depths, [10, 50, 90])
     if far < NEAREST_SCENE_M or near > FURTHEST_SCENE_M:
         raise InputError(

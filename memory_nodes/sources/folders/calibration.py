@@ -10,7 +10,7 @@ from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
 from memory_nodes.sources.folders.text import read_numbers
-from memory_nodes.sources.images.rig import implausibility
+from memory_nodes.sources.images.rig import implausibility, same_shape
 
 FILE_NAMES = ("calibration.txt", "K.txt", "intrinsics.txt", "camera-intrinsics.txt")
 REMEDY = "Give the colour camera's with --intrinsics FX,FY,CX,CY."
@@ -34,7 +34,7 @@ class Calibration:
         colour = self._camera(self.colour, colour_size)
         if self.depth is not None:
             return colour, self._camera(self.depth, depth_size)
-        if abs(colour_size[0] * depth_size[1] / (colour_size[1] * depth_size[0]) - 1) > 0.02:
+        if not same_shape(colour_size, depth_size):
             raise InputError(
                 "Colour images of {}x{} and depth images of {}x{} ".format(*colour_size, *depth_size)
                 + "cannot show the same view. Register the depth to the colour camera first."

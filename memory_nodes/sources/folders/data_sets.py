@@ -12,8 +12,8 @@ from memory_nodes.sources.folders.layout import Layout
 from memory_nodes.sources.folders.numbered import Numbered
 from memory_nodes.sources.folders.text import read_text
 
-# 7-Scenes is not registered, and its poses are the depth camera's. The offset is the Kinect calibration that
-# DSAC* and ACE register it with.
+# 7-Scenes is not registered, and its poses are the depth camera's. The offset is the LIRIS Kinect calibration,
+# which SimpleRecon and kapture register it with.
 SEVEN_SCENES = Calibration(
     "the 7-Scenes Kinect, with depth registered to colour",
     colour=(525, 525, 320, 240),

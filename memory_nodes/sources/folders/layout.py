@@ -13,7 +13,7 @@ from memory_nodes.records import Frame
 from memory_nodes.settings import SourceSettings
 from memory_nodes.sources.drops import FrameError, attempt, first_usable
 from memory_nodes.sources.folders.calibration import Calibration, Size
-from memory_nodes.sources.images.files import decode_colour_file, decode_file, to_metres
+from memory_nodes.sources.images.files import UNREADABLE, decode_colour_file, decode_file, to_metres
 from memory_nodes.sources.images.rig import register
 from memory_nodes.sources.recording import Capture, Recording
 
@@ -48,16 +48,20 @@ def open_layout(folder: Path, layout: Layout, settings: SourceSettings) -> Recor
     colour_camera, depth_camera = calibration.cameras(*sizes)
     scale = settings.depth_scale or layout.depth_scale
 
-    def decode(shot: Shot) -> Frame:
+    def capture(shot: Shot) -> Capture:
+        world_from_camera = shot.world_from_depth @ invert(calibration.colour_from_depth)
+        return Capture(shot.stamp, world_from_camera, partial(decode, shot, world_from_camera))
+
+    def decode(shot: Shot, world_from_camera: Array) -> Frame:
         colour, depth = _read_images(shot)
         if _sizes(colour, depth) != sizes:
             raise FrameError("image of another size")
         images = register(colour, colour_camera, to_metres(depth, scale), depth_camera, calibration.colour_from_depth)
-        return Frame(shot.stamp, *images, shot.world_from_depth @ invert(calibration.colour_from_depth))
+        return Frame(shot.stamp, *images, world_from_camera)
 
     return Recording(
         folder,
-        lambda: attempt(lambda shot: Capture(shot.stamp, partial(decode, shot)), layout.shots()),
+        lambda: attempt(capture, layout.shots()),
         description=[
             f"layout: {layout.name}, {layout.length} frames",
             f"stamps: {layout.timing}",
@@ -80,7 +84,7 @@ def _read(path: Path, decode: Callable[[Array], Array]) -> Array:
     except FileNotFoundError:
         raise FrameError("missing image", f"{path} does not exist.") from None
     except (OSError, ValueError, FrameError):
-        raise FrameError("unreadable image", f"{path} cannot be read as an image.") from None
+        raise FrameError(UNREADABLE, f"{path} cannot be read as an image.") from None
 
 
 def _sizes(colour: Array, depth: Array) -> tuple[Size, Size]:

@@ -7,6 +7,7 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.sources.drops import FrameError
 
 SATURATED = 65535
+UNREADABLE = "unreadable image"
 
 
 def decode_file(data: Array, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
@@ -16,7 +17,7 @@ def decode_file(data: Array, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
     except cv2.error:
         image = None
     if image is None:
-        raise FrameError("unreadable image", "An image is damaged, or is not a PNG or JPEG.")
+        raise FrameError(UNREADABLE, "An image is damaged, or is not a PNG or JPEG.")
     return image
 
 

@@ -24,6 +24,11 @@ def implausibility(camera: Pinhole) -> str | None:
     return None
 
 
+def same_shape(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Whether two sizes, as width and height, could be one image at two scales."""
+    return math.isclose(first[0] * second[1], first[1] * second[0], rel_tol=0.02)
+
+
 def register(
     colour: Array, colour_camera: Pinhole, depth: Array, depth_camera: Pinhole, colour_from_depth: Array
 ) -> tuple[Array, Array, Pinhole]:
@@ -35,8 +40,8 @@ def register(
     camera = colour_camera
     if camera.width >= FAR_LARGER * depth_camera.width:
         height = round(camera.height * depth_camera.width / camera.width)
-        same_shape = math.isclose(height, depth_camera.height, rel_tol=0.02)
-        camera = camera.resized(depth_camera.width, depth_camera.height if same_shape else height)
+        size = depth_camera.width, depth_camera.height
+        camera = camera.resized(size[0], size[1] if same_shape(size, (camera.width, camera.height)) else max(1, height))
     moved = reproject(depth, depth_camera.vector, colour_from_depth, camera.vector, camera.width, camera.height)
     return _resized(colour, camera), moved, camera
 
