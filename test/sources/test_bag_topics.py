@@ -82,8 +82,10 @@ def test_a_second_camera_that_cannot_be_used_is_a_warning(tmp_path):
 )
 def test_what_was_not_recorded_comes_with_the_command_that_would_work(tmp_path, missing, named):
     entries = [entry for entry in m.robot_entries(FRAMES) if entry.topic not in missing]
+    entries.append(m.Entry("/chatter", FRAMES[-1].stamp, m.make("std_msgs/String", "hello")))
     message = refusal(write_entries(tmp_path / "run", entries))
     assert named in message
+    assert "/chatter" in message
     assert f"ros2 bag record {m.COLOUR} {m.DEPTH} {m.COLOUR_INFO} {m.DEPTH_INFO} /tf /tf_static" in message
 
 

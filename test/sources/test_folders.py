@@ -30,6 +30,7 @@ def test_tum_gives_back_the_frames_and_their_exact_stamps(tmp_path):
     assert (recording.start, recording.length, recording.world_frame) == (START, 12, None)
     assert not recording.dropped
     assert not recording.warnings
+    assert "no effect" in opened(tmp_path, body_links=("hand",)).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def survey_bag(bag: Bag, settings: SourceSettings) -> Survey:
     latest: dict[str, int] = {}
     elapsed, clock_went_back = 0, False
     for record in bag.records():
-        if record.kind not in USED:
+        if survey.types.setdefault(record.topic, record.kind) != record.kind or record.kind not in USED:
             continue
         if survey.wants(record.topic) and (message := bag.parse(record)) is not None:
             survey.add(record.topic, record.kind, message)

@@ -47,6 +47,9 @@ def open_layout(folder: Path, layout: Layout, settings: SourceSettings) -> Recor
     calibration = Calibration("--intrinsics", given) if given else layout.calibration(*sizes)
     colour_camera, depth_camera = calibration.cameras(*sizes)
     scale = settings.depth_scale or layout.depth_scale
+    warnings = [calibration.warning] if calibration.warning else []
+    if settings.body_box or settings.body_links:
+        warnings.append(f"--body-box and --body-links need tf, so they have no effect on {folder}.")
 
     def capture(shot: Shot) -> Capture:
         world_from_camera = shot.world_from_depth @ invert(calibration.colour_from_depth)
@@ -68,7 +71,7 @@ def open_layout(folder: Path, layout: Layout, settings: SourceSettings) -> Recor
             f"intrinsics: {','.join(f'{value:g}' for value in calibration.colour)} from {calibration.origin}",
             f"depth scale: {scale:g} units a metre",
         ],
-        warnings=[calibration.warning] if calibration.warning else [],
+        warnings=warnings,
         length=layout.length,
         depth_scale=scale,
     )

@@ -15,7 +15,7 @@ SAME_HOUSING_M = 0.25
 
 @dataclass
 class Survey:
-    """The type and the first message of each topic, and the tf tree."""
+    """The type of each topic, the first message of those whose type is used, and the tf tree."""
 
     types: dict[str, str] = field(default_factory=dict)
     first: dict[str, Message] = field(default_factory=dict)
@@ -33,8 +33,8 @@ class Survey:
             self.tree.add(*transform)
 
     def topics(self, *kinds: str) -> list[str]:
-        """The topics of these types."""
-        return sorted(topic for topic, kind in self.types.items() if kind in kinds)
+        """The topics of these types that have had a message."""
+        return sorted(topic for topic in self.first if self.types[topic] in kinds)
 
     def named(self, option: str, name: str, *kinds: str) -> str:
         """The topic that an option names."""
