@@ -36,13 +36,19 @@ class SourceSettings(_Section):
 class ModelSettings(_Section):
     """Which networks run, and where. Weights are a hub name or a folder."""
 
-    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="Where networks run; auto takes a GPU if any.")
-    detector: Literal["auto", "owlvit", "grounding-dino"] = Field(
-        "auto", description="auto is Grounding DINO with Segment Anything on a GPU, and OWL-ViT on a CPU."
+    device: Literal["auto", "cpu", "cuda"] = Field(
+        default="auto", description="Where networks run; auto takes a GPU if any."
     )
-    detector_weights: str | None = Field(None, description="The detector's weights, by hub name or folder.")
-    segmenter_weights: str = Field("facebook/sam-vit-base", description="Segment Anything's weights.")
-    encoder_weights: str = Field("google/siglip-base-patch16-224", description="The image-text encoder's weights.")
+    detector: Literal["auto", "owlvit", "grounding-dino"] = Field(
+        default="auto", description="auto is Grounding DINO with Segment Anything on a GPU, and OWL-ViT on a CPU."
+    )
+    detector_weights: str | None = Field(default=None, description="The detector's weights, by hub name or folder.")
+    segmenter_weights: str = Field(
+        default="facebook/sam-vit-base", description="Segment Anything's weights, used with Grounding DINO."
+    )
+    encoder_weights: str = Field(
+        default="google/siglip-base-patch16-224", description="The image-text encoder's weights: SigLIP or SigLIP 2."
+    )
 
 
 class Settings(_Section):

@@ -1,6 +1,8 @@
 """The folder of converted networks and word vectors. Anything in it can be deleted, and is then made again."""
 
+import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,7 @@ from filelock import FileLock
 from memory_nodes.errors import ModelError
 
 CACHE_VARIABLE = "SPATIAL_MEMORY_CACHE"
+_CHECKSUMS = "checksums.json"
 
 
 def cache_folder() -> Path:
@@ -31,3 +34,23 @@ def writing(target: Path) -> Iterator[None]:
             f"The model cache {cache_folder()} cannot be written ({error.strerror or error}). "
             f"Make room there, or set {CACHE_VARIABLE} to a writable folder."
         ) from error
+
+
+def seal(folder: Path) -> None:
+    """Records a checksum of each file in a finished entry."""
+    (folder / _CHECKSUMS).write_text(json.dumps({path.name: _checksum(path) for path in sorted(folder.iterdir())}))
+
+
+def verified(path: Path) -> Path:
+    """A file of a sealed entry. Damaged weights would still load, and give wrong vectors in silence."""
+    if json.loads(path.with_name(_CHECKSUMS).read_text())[path.name] != _checksum(path):
+        raise ValueError(f"{path.name} has changed since it was written")
+    return path
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -1,4 +1,4 @@
-"""Converts a two-tower network for OpenVINO. Runs as a child process: `python -m ... FAMILY WEIGHTS TARGET`."""
+"""Converts a two-tower network for OpenVINO. A child process, run as `python -m ... FAMILY WEIGHTS` in the target."""
 
 import json
 import sys
@@ -60,7 +60,7 @@ def _quantised(tower: Any, side_px: int) -> Any:
 
 if __name__ == "__main__":
     try:
-        convert(cast(Family, sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]))
+        convert(cast(Family, sys.argv[1]), Path(sys.argv[2]), Path())
     except ModelError as error:
-        Path(sys.argv[3], "error.txt").write_text(str(error))
+        Path("error.txt").write_text(str(error))
         sys.exit(1)

@@ -18,7 +18,7 @@ from tokenizers import Tokenizer
 
 from memory_nodes.errors import ModelError
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.models.cache import cache_folder, writing
+from memory_nodes.models.cache import cache_folder, seal, verified, writing
 from memory_nodes.models.interfaces import Facts, Family, Tower
 from memory_nodes.models.telemetry import import_openvino
 from memory_nodes.models.weights import cache_key, find_weights, first_line
@@ -44,13 +44,13 @@ class CpuNetwork:
         if not self._folder.is_dir():
             _convert(family, weights, self._folder)
         with self._reading():
-            self.facts = Facts(**json.loads((self._folder / "facts.json").read_text()))
+            self.facts = Facts(**json.loads(verified(self._folder / "facts.json").read_text()))
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
         """Pads and cuts to the text tower's length."""
         with self._reading():
-            return Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+            return Tokenizer.from_file(str(verified(self._folder / "tokenizer.json")))
 
     def run(self, tower: Tower, item: Array) -> list[Array]:
         """The outputs of a tower for one item."""
@@ -67,7 +67,8 @@ class CpuNetwork:
     def _compile(self, tower: Tower) -> Any:
         core = import_openvino().Core()
         with self._reading():
-            return core.compile_model(self._folder / f"{tower}.xml", "CPU", _OPTIONS)
+            verified(self._folder / f"{tower}.bin")
+            return core.compile_model(verified(self._folder / f"{tower}.xml"), "CPU", _OPTIONS)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -92,7 +93,7 @@ def _convert(family: Family, weights: str, target: Path) -> None:
         draft.mkdir()
         try:
             child = subprocess.run(
-                [sys.executable, "-m", "memory_nodes.models.convert", family, str(source), str(draft)],
+                [sys.executable, "-m", "memory_nodes.models.convert", family, str(source)],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(os.path.realpath(path) for path in sys.path)},
                 cwd=draft,
                 stdin=subprocess.DEVNULL,
@@ -102,6 +103,7 @@ def _convert(family: Family, weights: str, target: Path) -> None:
             )
             if child.returncode:
                 raise ModelError(_failure(weights, draft, child))
+            seal(draft)
             draft.rename(target)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -114,4 +116,4 @@ def _failure(weights: str, draft: Path, child: subprocess.CompletedProcess[str])
     cause = (child.stderr.strip().splitlines() or [""])[-1][:200]
     if child.returncode < 0:
         cause = f"ended by signal {-child.returncode}"
-    return f"Preparing {weights} for this CPU failed ({cause}). It needs about 4 GB of memory and 1 GB of disk."
+    return f"Preparing {weights} for this CPU failed ({cause}). It needs about 3 GB of memory and 1 GB of disk."

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +28,10 @@ _CLASSES = {
 
 def local_folder(weights: str) -> Path | None:
     """The folder that `weights` names, or None if it is a hub name."""
-    path = Path(weights).expanduser()
-    if weights and path.is_dir():
-        return path.resolve()
-    if path.is_file() or not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", weights):
+    with suppress(OSError, RuntimeError):  # A name too long for a path, or the home of an unknown user.
+        if weights and (path := Path(weights).expanduser()).is_dir():
+            return path.resolve()
+    if not re.fullmatch(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", weights, re.ASCII):
         raise ModelError(f"The weights '{weights}' are neither a folder nor a hub name such as owner/model.")
     return None
 
