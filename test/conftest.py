@@ -13,3 +13,12 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the real recordings in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def home(tmp_path):
+    from test.home import Home
+
+    home = Home(tmp_path / "home.db")
+    yield home
+    home.memory.close()

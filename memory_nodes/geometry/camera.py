@@ -26,7 +26,9 @@ class Pinhole:
     def resized(self, width: int, height: int) -> "Pinhole":
         """The same camera after its image is scaled to another size."""
         sx, sy = width / self.width, height / self.height
-        return Pinhole(self.fx * sx, self.fy * sy, (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5, width, height)
+        return Pinhole(
+            self.fx * sx, self.fy * sy, (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5, width, height
+        )
 
     def lift(self, u: Array, v: Array, depth: Array) -> Array:
         """Camera-frame points (..., 3) of pixels at a depth along the optical axis."""

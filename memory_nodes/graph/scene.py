@@ -170,10 +170,12 @@ class Scene:
     def _merge_duplicates(self, stay: Stay, stamp: int, slack_m: float) -> None:
         """Views from two sides start as two stays, until a third joins them. Things seen together never merge."""
         for other in self._ledger.around(stay.summary.low, stay.summary.high, 0.1):
+            if other not in self._ledger.present:
+                continue
             anchors = [{anchor.id for anchor, _ in self._ledger.sightings(s)} for s in (stay, other)]
             kept, dropped = sorted((stay, other), key=lambda s: (s.previous is None, s.first_seen))
             arrived = dropped.vacant is not None and dropped.vacant >= kept.first_seen
-            if anchors[0] & anchors[1] or dropped.previous or arrived or other in self._empty_since:
+            if other is stay or anchors[0] & anchors[1] or dropped.previous or arrived or other in self._empty_since:
                 continue
             if coincidence(stay.summary, other.summary, slack_m + 0.03) > 0:
                 self._ledger.merge(dropped, kept, stamp)

@@ -52,7 +52,7 @@ def occupancy_grid(voxels: "VoxelMap") -> Grid:
 
 
 def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:
-    """The height of the lowest large level surface, and True; or, if the floor was never seen, of the map's bottom."""
+    """The height of the lowest large level surface, and True; or, if no floor was seen, one below the map."""
     size = voxels.voxel_m
     above = [voxels.occupancy(points + np.array([0, 0, n * size])) for n in (1, 2, 3)]
     tops = np.floor(points[(above[0] <= 0) & (above[1] <= 0) & (np.minimum(above[1], above[2]) < 0), 2] / size)
@@ -62,6 +62,7 @@ def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:
         first = int(np.argmax(counts >= 0.25 * counts.max()))
         layer = first + int(counts[first : first + 3].argmax())
         height = float((tops.min() + layer + 0.5) * size)
-        if counts[layer] * size**2 > 0.1 and height < bottom + _LOW_M:
+        # Robots put z = 0 at or above the floor, so a small surface well above that is a table's top.
+        if counts[layer] * size**2 > (0.1 if height < _LOW_M else 4) and height < bottom + _LOW_M:
             return height, True
-    return bottom - size, False
+    return min(bottom - size, max(bottom - 1, 0)), False

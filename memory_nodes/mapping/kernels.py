@@ -86,9 +86,9 @@ def sample_depth(
 
 @njit(cache=True, nogil=True)
 def clearance(nearest: Array) -> tuple[Array, Array]:
-    """How far each sample's ray and its four neighbours are clear, inside a border of zeros; and the most per tile."""
+    """How far each sample's ray and its four neighbours are clear, inside a border of -1; and the most per tile."""
     rows, columns = nearest.shape
-    clear = np.zeros((rows + 2, columns + 2), _F)
+    clear = np.full((rows + 2, columns + 2), -1, _F)
     tiles = np.zeros((rows // _TILE + 1, columns // _TILE + 1), _F)
     most = np.zeros(columns, _F)
     for row in range(rows):
@@ -193,7 +193,8 @@ def update_blocks(
             for n in range(VOXELS):
                 old, depth = np.int32(block[n]), z0 + zs[n]
                 missed = (depth > 0) & (depth * _F(1.01) + gap < free[n])
-                vote = np.int32(1 if hit[n] > 0 else -1 if missed else 0)
+                # A voxel whose centre is out of view takes no hit, because nothing could clear it again.
+                vote = np.int32(1 if (hit[n] > 0) & (free[n] >= 0) else -1 if missed else 0)
                 new = np.int32(vote if old == 0 else min(max(old + 2 * vote, -FIRM), FIRM))
                 rose = DISCOVERED if old == 0 else APPEARED
                 kind = np.int32(0 if (old > 0) == (new > 0) else rose if new > 0 else CLEARED)

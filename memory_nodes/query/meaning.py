@@ -51,6 +51,6 @@ def _stems(text: str) -> str:
     stems = []
     for word in text.replace("-", " ").split():
         stem = word if len(word) < 4 or word.endswith("ss") else word.removesuffix("s")
-        stem = stem.removesuffix("e") if len(stem) > 3 and (stem[-2] in "sxhoiv") else stem
+        stem = stem.removesuffix("e") if len(stem) > 3 and stem[-2] in "sxhoivf" else stem
         stems.append(stem[:-1] + {"y": "i", "v": "f"}.get(stem[-1], stem[-1]))
     return f" {' '.join(stems)} "

@@ -1,6 +1,6 @@
 """Finding damage in a memory file."""
 
-from memory_nodes.errors import StoreError
+from memory_nodes.errors import SpatialMemoryError
 from memory_nodes.store import blocks, keyframes, stays
 from memory_nodes.store.database import Database
 
@@ -15,7 +15,7 @@ _MUST_BE_EMPTY = {
         "SELECT 1 FROM stays WHERE last_seen < first_seen OR gone < last_seen OR vacant > first_seen"
     ),
     "stays follow one that is missing or has not ended": (
-        "SELECT 1 FROM stays WHERE previous NOT IN (SELECT id FROM stays WHERE gone IS NOT NULL)"
+        "SELECT 1 FROM stays WHERE previous IS NOT NULL AND previous NOT IN (SELECT id FROM stays WHERE gone IS NOT NULL)"
     ),
     "blocks have no time": "SELECT x, y, z FROM blocks EXCEPT SELECT x, y, z FROM block_visits",
 }
@@ -31,6 +31,6 @@ def problems(db: Database) -> list[str]:
         list(blocks.read(db))
         for keyframe in keyframes.read(db):
             keyframes.read_picture(db, keyframe.anchor.id)
-    except (StoreError, ValueError, TypeError) as error:
+    except (SpatialMemoryError, ValueError, TypeError) as error:
         found.append(f"Not all of the content can be read: {error}")
     return found

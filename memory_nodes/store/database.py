@@ -120,6 +120,8 @@ class Database:
             self._create()
         if self.run("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise StoreError(f"{self.path} is {'not a memory file' if self.path.stat().st_size else 'empty'}.")
+        if self.path.stat().st_size % self.run("PRAGMA page_size")[0][0]:
+            raise StoreError(f"{self.path} is cut off: its last page is not whole.")
         if (version := self.run("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
             raise StoreError(f"{self.path} has format {version}, which is newer than this release. Upgrade to read it.")
         if self.writable:

@@ -1,0 +1,33 @@
+"""`python -m benchmarks NAME [--seed N] [--data FOLDER] [--json]`."""
+
+import argparse
+import json
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.figures import INTRINSICS, WALKS
+
+_MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed"}
+
+
+def main() -> None:
+    """Run one benchmark and print its figures."""
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="See docs/benchmarks.md.")
+    parser.add_argument("name", choices=_MODULES)
+    parser.add_argument("--seed", type=int, default=0, help="draws the pose errors")
+    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_args()
+    if missing := sorted(name for name in {*WALKS, *INTRINSICS} if not (arguments.data / name).is_dir()):
+        parser.exit(1, f"error: {arguments.data} lacks {', '.join(missing)}. Name their folder with --data.\n")
+    figures = import_module(f"benchmarks.{_MODULES[arguments.name]}").run(arguments.data, arguments.seed)
+    if arguments.json:
+        print(json.dumps([asdict(figure) for figure in figures]))
+        return
+    for figure in figures:
+        verdict = "" if figure.target is None else f"target {figure.target:g}: {'met' if figure.met else 'MISSED'}"
+        print(f"{figure.name:<72} {figure.value:>9g}  {verdict}")
+
+
+main()

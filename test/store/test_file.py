@@ -1,0 +1,156 @@
+import sqlite3
+import stat
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from memory_nodes import Settings, SpatialMemory, SpatialMemoryError
+from memory_nodes.errors import InputError, ModelError, StoreError
+from memory_nodes.perception.perceiver import Perceiver
+from test.home import FRONT, MUG, PHONE, WORDS
+from test.scenes import ROOM, orbit
+
+MAP_ONLY = Settings(objects=False)
+
+
+@pytest.fixture
+def saved(home):
+    home.visit([*ROOM, MUG, PHONE])
+    home.visit([*ROOM, MUG.shifted(0, -0.3, 0)])
+    home.memory.close()
+    return home.path
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return connection.execute(statement).fetchall()
+
+
+def test_everything_survives_closing(home):
+    home.visit([*ROOM, MUG, PHONE], orbit(30))
+    home.visit([*ROOM, MUG, PHONE])
+    home.visit([*ROOM, MUG.shifted(0, -0.3, 0)])
+    objects, events, voxels = home.memory.objects(), home.memory.events(), home.memory.voxels()
+    home.memory.close()
+    with SpatialMemory(home.path) as memory:
+        assert (memory.objects(), memory.events(), memory.check()) == (objects, events, [])
+        assert sorted(map(tuple, memory.voxels().surface()[0])) == sorted(map(tuple, voxels.surface()[0]))
+        assert len(memory.voxels().free_space(-9, 9)) == len(voxels.free_space(-9, 9))
+        assert memory.voxels().last_seen(MUG.centre) == voxels.last_seen(MUG.centre)
+    assert [path.name for path in home.path.parent.iterdir()] == ["home.db"]
+
+
+def test_the_file_is_private_marked_and_erasable(home):
+    home.visit([*ROOM, MUG])
+    assert {stat.S_IMODE(path.stat().st_mode) for path in home.path.parent.iterdir()} == {0o600}
+    names = ("application_id", "user_version", "auto_vacuum", "journal_mode", "synchronous", "secure_delete")
+    assert [home.memory._db.run(f"PRAGMA {name}")[0][0] for name in names] == [0x534D454D, 1, 2, "wal", 2, 1]
+
+
+def test_confirmations_extend_one_interval(home):
+    home.visit([*ROOM, MUG], [FRONT] * 100)
+    rows = home.memory._db.run("SELECT until - since FROM evidence WHERE stay = ?", home.the("mug").id)
+    assert rows == [(9_800_000_000,)]
+
+
+def test_a_second_writer_is_refused_and_a_reader_is_not(home):
+    home.visit([*ROOM, MUG])
+    home.reopen()
+    with pytest.raises(StoreError, match="being written"):
+        SpatialMemory(home.path, write=True)
+    with SpatialMemory(home.path) as reader:
+        assert reader.objects() == home.memory.objects()
+        with pytest.raises(StoreError, match="write=True"):
+            reader.observe(next(home.frames(ROOM, [FRONT])))
+
+
+def test_an_interruption_within_a_frame_goes_back_to_the_last_commit(home, monkeypatch):
+    home.visit([*ROOM, MUG])
+    home.reopen()
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(home.networks, "detect", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            home.visit([*ROOM, MUG, PHONE])
+    assert home.memory.check() == []
+    assert "mug" in home.present()
+    home.watch([*ROOM, MUG, PHONE])
+    assert home.story() == [("appeared", "phone")]
+
+
+def _foreign(path):
+    path.unlink()
+    sql(path, "CREATE TABLE mine (x)")
+
+
+@pytest.mark.parametrize("write", [False, True])
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda path: path.write_bytes(b"Shopping: milk, eggs\n" * 50), "not a memory"),
+        (lambda path: path.write_bytes(path.read_bytes()[:30_000]), "cut off"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-100]), "cut off"),
+        (lambda path: sql(path, "PRAGMA user_version = 99"), "newer"),
+        (_foreign, "not a memory"),
+    ],
+    ids=["text", "cut", "cut in the last page", "newer", "another database"],
+)
+def test_a_wrong_file_is_refused_and_left_as_it_is(saved, harm, cause, write):
+    harm(saved)
+    content = saved.read_bytes()
+    with pytest.raises(StoreError, match=cause), SpatialMemory(saved, MAP_ONLY, write=write) as memory:
+        memory.objects()
+    assert saved.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("statement", "problem"),
+    [
+        ("DELETE FROM sightings", "no sighting"),
+        ("DELETE FROM pictures", "no picture"),
+        ("UPDATE pictures SET colour = x'00'", "cannot be decoded"),
+        ("UPDATE blocks SET voxels = x'00'", "damaged"),
+        ("UPDATE stays SET last_seen = 0", "out of order"),
+    ],
+)
+def test_check_finds_damage(saved, statement, problem):
+    sql(saved, statement)
+    with SpatialMemory(saved) as memory:
+        assert problem in " ".join(memory.check())
+
+
+def test_a_failed_first_build_leaves_no_file(tmp_path):
+    with pytest.raises(SpatialMemoryError), SpatialMemory(tmp_path / "m.db", write=True) as memory:
+        memory.build(tmp_path / "missing")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_vectors_of_two_models_are_never_mixed(home, saved):
+    home.networks.name = "another"
+    eyes = Perceiver(home.networks, home.networks, WORDS, 5.0)
+    with pytest.raises(ModelError, match="true-colours"), SpatialMemory(saved, write=True, eyes=eyes) as memory:
+        memory.observe(next(home.frames(ROOM, [FRONT])))
+
+
+def test_the_voxel_size_stays_the_first(home, saved):
+    with (
+        pytest.raises(InputError, match=r"0\.05 m"),
+        SpatialMemory(saved, Settings(objects=False, voxel_m=0.02), write=True) as memory,
+    ):
+        memory.observe(next(home.frames(ROOM, [FRONT])))
+
+
+def test_objects_are_found_later_in_a_memory_that_began_as_a_map(home):
+    home.memory.close()
+    with SpatialMemory(home.path, MAP_ONLY, write=True) as memory:
+        for frame in home.frames([*ROOM, MUG], [FRONT] * 5):
+            memory.observe(frame)
+        assert (memory.objects(), memory.ask("where is the mug?").status) == ([], "unknown")
+    home.reopen()
+    home.visit([*ROOM, MUG])
+    assert np.allclose(home.the("mug").position, MUG.centre, atol=0.03)
+    assert home.story() == []
