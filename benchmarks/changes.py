@@ -32,13 +32,26 @@ def run(data: Path, seed: int) -> list[Figure]:
 
 
 def score_table(events: list[Event], truth: list[Visit]) -> list[Figure]:
+    """Against the truth as it is given; then without the names that it gives to several things at once."""
+    return _score("table", events, truth, single=False) + _score("table, single things", events, truth, single=True)
+
+
+def _score(title: str, events: list[Event], truth: list[Visit], single: bool) -> list[Figure]:
     """A thing has moved if it lies more than 10 cm from before. A move told as a leaving and a coming is two errors."""
     count: Counter[str] = Counter()
     for before, now in pairwise(truth):
         told = [event for event in events if before.ended < event.before <= now.ended]
+        unscored = {*before.several, *now.several} if single else set()
+        for name in unscored:
+            were, are = (v.several.get(name, [v.things[name]] if name in v.things else []) for v in (before, now))
+            told = [
+                e
+                for e in told
+                if not any(is_right(e.origin, p) for p in were) and not any(is_right(e.destination, p) for p in are)
+            ]
         count["told"] += sum(event.kind != "moved" for event in told)
         count["moves told"] += sum(event.kind == "moved" for event in told)
-        for name in sorted(before.things | now.things):
+        for name in sorted({*before.things, *now.things} - unscored):
             old, new = before.things.get(name), now.things.get(name)
             kind = "appeared" if not old else "disappeared" if not new else "moved"
             fits = [
@@ -52,11 +65,11 @@ def score_table(events: list[Event], truth: list[Visit]) -> list[Figure]:
                 told.remove(fits[0])
                 count[f"{group} right"] += 1
     return [
-        at_least("table: came or left, precision", count["came or left right"] / max(count["told"], 1), 0.85),
-        at_least("table: came or left, recall", count["came or left right"] / count["came or left"], 0.8),
-        at_least("table: moves told as one move", count["moves right"] / count["moves"], 0.75),
+        at_least(f"{title}: came or left, precision", count["came or left right"] / max(count["told"], 1), 0.85),
+        at_least(f"{title}: came or left, recall", count["came or left right"] / count["came or left"], 0.8),
+        at_least(f"{title}: moves told as one move", count["moves right"] / count["moves"], 0.75),
         noted(
-            "table: told moves that are right",
+            f"{title}: told moves that are right",
             (count["moves right"] + count["shifts right"]) / max(count["moves told"], 1),
         ),
     ]

@@ -1,10 +1,12 @@
 """The plain data that all layers share. Times are int64 nanoseconds and lengths are metres."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
+from memory_nodes.geometry.shapes import longest_side
 
 SECOND = 1_000_000_000
 END_OF_TIME = 2**63 - 1
@@ -119,6 +121,8 @@ class Summary:
     votes: dict[str, float]
     """Words with their probabilities, likeliest first."""
     role: str
+    strength: float
+    """From 0 to 1: that this is one real thing."""
     confidence: float
     """From 0 to 1: that this is one real thing, rightly named."""
     embedding: Array
@@ -130,6 +134,8 @@ class Summary:
     keyframe: str
     box: tuple[int, ...]
     """The best picture, and where in it the thing is."""
+    whole: bool
+    """Whether that picture shows all of it."""
 
     @property
     def label(self) -> str:
@@ -140,6 +146,11 @@ class Summary:
     def centre(self) -> Array:
         """The middle of the box."""
         return (self.low + self.high) / 2
+
+    @cached_property
+    def length(self) -> float:
+        """The longest side, however the thing is turned."""
+        return longest_side(self.points)
 
     @property
     def size(self) -> Array:

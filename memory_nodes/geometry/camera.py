@@ -44,6 +44,10 @@ class Pinhole:
         z = np.maximum(points[..., 2], 1e-6)
         return points[..., 0] / z * self.fx + self.cx, points[..., 1] / z * self.fy + self.cy
 
+    def frames(self, box: tuple[int, ...]) -> bool:
+        """Whether a box (left, top, right, bottom) keeps clear of the image's edges."""
+        return min(box[0], box[1], self.width - box[2], self.height - box[3]) > 0.015 * self.width
+
     def sees(self, points: Array) -> Array:
         """Which camera-frame points fall inside the image."""
         u, v = self.project(points)

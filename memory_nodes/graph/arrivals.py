@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.graph.presence import Verdict, check
 from memory_nodes.mapping.alignment import Placed
@@ -17,17 +18,26 @@ def last_vacant(keyframes: Keyframes, anchor: Anchor, sighting: Sighting, slack_
     points = apply(anchor.world_from_camera, sighting.points)
     within_m = 2.5 * float(np.median(sighting.points[:, 2]))
     earlier = [k for k in keyframes.showing(points.mean(axis=0), within_m) if k.anchor.stamp < anchor.stamp]
+    latest = None
     for keyframe in earlier[:_MOST_KEYFRAMES]:
         frame = as_frame(keyframes, keyframe)
         verdict = check(sighting.imprint, anchor.world_from_camera, frame, Placed(frame.world_from_camera, slack_m, 0))
-        if verdict is Verdict.GONE:
-            lens = frame.intrinsics
-            u, v = lens.project(apply(invert(frame.world_from_camera), points))
-            tiles = np.clip([v * TILES // lens.height, u * TILES // lens.width], 0, TILES - 1).astype(int)
-            held = int(keyframe.held[tiles[0], tiles[1]].min())
-            # If the tile still counts as unchanged, the arrival slipped past the comparison.
-            return held if held < anchor.stamp else keyframe.anchor.stamp
+        # Something else in its place counts too, once an older picture has shown that the thing did arrive.
+        if verdict in (Verdict.GONE, Verdict.ALTERED):
+            latest = latest or keyframe
+        if latest and verdict is Verdict.GONE:
+            return _held(latest, points, anchor.stamp)
     return None
+
+
+def _held(keyframe: Keyframe, points: Array, now: int) -> int:
+    """Until when the keyframe's picture of these points was seen to hold."""
+    lens = keyframe.anchor.intrinsics
+    u, v = lens.project(apply(invert(keyframe.anchor.world_from_camera), points))
+    rows, columns = np.clip([v * TILES // lens.height, u * TILES // lens.width], 0, TILES - 1).astype(int)
+    held = int(keyframe.held[rows, columns].min())
+    # If the tiles still count as unchanged, the arrival slipped past the comparison.
+    return held if held < now else keyframe.anchor.stamp
 
 
 def as_frame(keyframes: Keyframes, keyframe: Keyframe) -> Frame:

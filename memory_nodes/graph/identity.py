@@ -7,7 +7,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.graph.hulls import Seen, containment
 from memory_nodes.graph.summaries import was_away
+from memory_nodes.perception.naming import kinship
 from memory_nodes.records import Stay, Summary
 
 
@@ -18,43 +20,43 @@ def assign(scores: Array) -> list[tuple[int, int]]:
 
 
 def resemblance(a: Summary, b: Summary) -> float:
-    """Log odds, from looks and size alone, that two things seen in different places are one."""
-    longest = [float(np.linalg.norm(s.size)) + 0.03 for s in (a, b)]
-    misfit = max(abs(np.log(longest[0] / longest[1])) - 0.2, 0)
-    return float(
-        20 * (a.embedding @ b.embedding - 0.8)
-        + 20 * (a.palette @ b.palette - 0.88)
-        + 2 * (_kinship(a, b) - 0.5)
-        - 4 * misfit
-    )
+    """Log odds, from looks and size alone, that two things are one. The weights are a logistic fit to real pairs."""
+    # A thing's other side can be as far off in embedding as any stranger, so below a point that says no more.
+    shape = 11 * (max(a.embedding @ b.embedding, 0.78) - 0.85) + np.log(0.02 + kinship(a.votes, b.votes))
+    colour = 16 * (0.32 - np.sqrt(max(1 - a.palette @ b.palette, 0)))
+    misfit = min(abs(np.log((a.length + 0.02) / (b.length + 0.02))), 1) if a.whole and b.whole else 0
+    return float(1.75 + shape + colour - 3.6 * misfit)
 
 
-def coincidence(a: Summary, b: Summary, slack_m: float) -> float:
-    """Above 0 if two things that were not seen together take up one place and may be one thing."""
+def coincidence(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence[Seen], slack_m: float) -> float:
+    """Above 0 if two things take up one place and may be one thing."""
     if ((a.low > b.high + slack_m + 0.1) | (b.low > a.high + slack_m + 0.1)).any():
         return -1.0
-    sizes = sorted(float(np.linalg.norm(s.size)) for s in (a, b))
-    close = cdist(a.points, b.points) < slack_m + 0.06 * sizes[0]
-    less, more = sorted((float(close.any(axis=1).mean()), float(close.any(axis=0).mean())))
-    kinship = _kinship(a, b)
-    same_kind = more - 0.2 if kinship > 0.35 and sizes[0] > 0.15 * sizes[1] else -1.0
-    same_extent = less - 0.45 if sizes[0] > 0.5 * sizes[1] else -1.0
-    best = max(same_kind, same_extent)
-    return best + less + kinship + float(a.embedding @ b.embedding) if best > 0 else -1.0
+    less, more = sorted((containment(a.points, seen_b, slack_m), containment(b.points, seen_a, slack_m)))
+    small, large = sorted(float(np.linalg.norm(s.size)) for s in (a, b))
+    touching = cdist(a.points, b.points).min() < slack_m + 0.1 * small
+    related = kinship(a.votes, b.votes)
+    same_kind = related > 0.4 and more > 0.5 and less > 0.15
+    same_extent = less > 0.7 and small > 0.5 * large
+    return less + more + related + float(a.embedding @ b.embedding) if touching and (same_kind or same_extent) else -1.0
 
 
-def successions(ended: Sequence[Stay], begun: Sequence[Stay]) -> list[tuple[Stay, Stay]]:
-    """Pairs of a stay that has ended and the stay that the same thing went on to."""
+def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list[tuple[Stay, Stay]]:
+    """Pairs of a stay that has ended, given with how its object has looked so far, and the stay that it went on to."""
     scores = np.full((len(ended), len(begun)), -1.0)
-    for i, old in enumerate(ended):
+    for i, (old, looks) in enumerate(ended.items()):
         for j, new in enumerate(begun):
             if old.last_seen < new.first_seen:
-                # Leaving and arriving at one time speaks for a move; a place never seen empty does not.
-                prior = -2 if new.vacant is None else 0 if was_away(old, new) else 3
-                scores[i, j] = resemblance(old.summary, new.summary) + prior
-    return [(ended[i], begun[j]) for i, j in assign(scores)]
+                likenesses = [resemblance(look, new.summary) for look in looks]
+                scores[i, j] = (max(likenesses) + likenesses[-1]) / 2 + _prior(old, new)
+    return [(list(ended)[i], begun[j]) for i, j in assign(scores)]
 
 
-def _kinship(a: Summary, b: Summary) -> float:
-    """From 0 to 1: how far two things' words agree."""
-    return float(sum(np.sqrt(chance * b.votes.get(word, 0)) for word, chance in a.votes.items()))
+def _prior(old: Stay, new: Stay) -> float:
+    """Leaving and arriving between the same two looks speaks for a move; a place never seen empty does not."""
+    if new.vacant is None:
+        return -2
+    if was_away(old, new):
+        return 1
+    nudged = np.linalg.norm(old.summary.centre - new.summary.centre) < 0.5 * old.summary.size.max()
+    return 5 if nudged else 3

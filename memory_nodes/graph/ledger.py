@@ -8,11 +8,12 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.relations import REACH_M, relate
 from memory_nodes.graph.summaries import is_listed, summarise
-from memory_nodes.records import Anchor, Evidence, Sighting, Stay
+from memory_nodes.records import Anchor, Evidence, Sighting, Stay, Summary
 from memory_nodes.store import evidence, stays
 from memory_nodes.store.database import Database
 
 _SOURCE = "identity"
+_LOOKS_KEPT = 4
 
 
 class Ledger:
@@ -20,9 +21,10 @@ class Ledger:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        latest = stays.read(db, latest_only=True)
+        latest = stays.read_latest(db)
         self.present = [stay for stay in latest if stay.gone is None]
-        self.absent = [stay for stay in latest if stay.gone is not None and is_listed(stay)]
+        self.absent = {stay: self._looks(stay) for stay in latest if stay.gone is not None and is_listed(stay)}
+        """Each with how its object looked in its last few places."""
         self._sightings: dict[Stay, list[tuple[Anchor, Sighting]]] = {}
         self._boxes: Array | None = None
         self._unsaved: dict[Stay, None] = {}
@@ -85,7 +87,7 @@ class Ledger:
         self._remove(stay)
         self._unsaved[stay] = None
         if is_listed(stay):
-            self.absent.append(stay)
+            self.absent[stay] = self._looks(stay)
 
     def merge(self, stay: Stay, into: Stay, stamp: int) -> None:
         """Two stays are one thing in one place. `stay` must be its object's first."""
@@ -103,7 +105,7 @@ class Ledger:
         """The thing that left one place is the one in the other."""
         new.previous, new.object_id = old.id, old.object_id
         evidence.add(self._db, Evidence(new.id, "follows", stamp, _SOURCE, old.id))
-        self.absent.remove(old)
+        del self.absent[old]
         self._unsaved[new] = None
         self._disturb(new)
 
@@ -116,6 +118,10 @@ class Ledger:
         for stay in self._unsaved:
             stays.write(self._db, stay)
         self._disturbed, self._unsaved = [], {}
+
+    def _looks(self, stay: Stay) -> list[Summary]:
+        earlier = [other.summary for other in stays.read_chain(self._db, stay.object_id) if other.id != stay.id]
+        return [*earlier[-_LOOKS_KEPT:], stay.summary]
 
     def _summarise(self, stay: Stay) -> None:
         self._disturb(stay)

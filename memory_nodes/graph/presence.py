@@ -12,11 +12,13 @@ from numba import njit
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.mapping.alignment import Placed
-from memory_nodes.perception.outlines import depth_noise
+from memory_nodes.perception.outlines import contrast_with, depth_noise
 from memory_nodes.records import AROUND, SOLID, UNRANGED, Frame, Imprint
 
-_ALIKE = 0.6
-_LEAST_CONTRAST = 30
+_ALIKE, _IDENTICAL = 0.6, 0.85
+"""The correlation that shows a thing to be there: from another viewpoint, and from the same one."""
+_LEAST_CONTRAST = 20
+_SHADE = 0.8
 _SHUTTER_S = 0.03
 """The time over which a turning camera smears its picture, and by which its depth may lag."""
 
@@ -47,47 +49,52 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
     then, now = imprint.points[everything].mean(axis=0), points[thing].mean(axis=0)
     range_ratio = float(np.linalg.norm(now) / np.linalg.norm(then))
     cosine = (camera_from_imprint[:3, :3] @ then) @ now / (np.linalg.norm(then) * np.linalg.norm(now))
-    similar_view = cosine > np.cos(np.radians(25)) and 0.5 < range_ratio < 1.4 and smear * lens.fx < 6
+    steady = smear * lens.fx < 6
+    similar_view = steady and cosine > np.cos(np.radians(25)) and 0.5 < range_ratio < 1.4
+    same_view = smear * lens.fx < 2 and cosine > np.cos(np.radians(4)) and 0.9 < range_ratio < 1.1
 
     # The surroundings give this frame's own error in depth, so that height is measured from the support.
-    measured, nearest = _depths(frame.depth, u, v, slack_px)
+    u, v = np.minimum(u, lens.width - 1), np.minimum(v, lens.height - 1)
+    measured = np.nan_to_num(frame.depth[v, u], posinf=1e3, neginf=0)
     gaps = (measured - z)[~thing & (measured > 0)]
     gaps = gaps[np.abs(gaps) < placed.slack_m + 0.03 * distance]
-    supported = len(gaps) > max(8, 0.4 * (~thing).sum())
+    supported = len(gaps) > max(8, 0.3 * (~thing).sum())
     z = z + (np.median(gaps) if supported else 0)
     tolerance = 1.5 * depth_noise(z) + smear * z + (0 if supported else placed.slack_m)
-    ranged = thing & (measured > 0)
+    ranged, solid = thing & (measured > 0), kinds == SOLID
     hidden = ranged & (measured < z - tolerance - 0.01 - (kinds == UNRANGED) * 0.05)
-    through = ranged & (kinds == SOLID) & (nearest > z + tolerance)
-    touching = ranged & (np.abs(measured - z) < tolerance + placed.slack_m / 2)
-    solid = thing & (kinds == SOLID)
+    level = ranged & (np.abs(measured - z) < tolerance)
+    clear = _clearances(frame.depth, lens.vector, u, v, z, slack_px) > placed.slack_m + smear * z + depth_noise(z) / 2
+    through = ranged & solid & (measured > z + tolerance) & clear
 
-    seen = frame.colour[np.minimum(v, lens.height - 1), np.minimum(u, lens.width - 1)].astype(np.float32)
     likeness = _likeness(frame.colour, u, v, colours, slack_px) if cosine > 0.5 else 0.0
-    telling, bare = _bare(colours, seen, thing, ~thing & (np.abs(measured - z) < tolerance))
+    alike = likeness > (_IDENTICAL if same_view else _ALIKE)
+    support = ~thing & (np.abs(measured - z) < tolerance)
+    telling, bare = _bare(colours, frame.colour[v, u].astype(np.float32), thing, support)
     telling &= similar_view and supported
-    bare &= telling & ~hidden & (measured > 0)
+    bare &= telling & ~hidden & (ranged | (kinds == UNRANGED))
 
-    if likeness > _ALIKE and hidden.sum() < 0.5 * thing.sum() and bare.sum() <= 0.5 * telling.sum():
+    if alike and hidden.sum() < 0.5 * thing.sum():
         return Verdict.THERE
-    if share > 0.6 and likeness <= _ALIKE:
-        by_depth = _emptied(through, solid, hidden) and cosine > -0.2 and range_ratio < 2.5
-        standing = (solid & (np.abs(measured - z) < tolerance / 2)).sum() > max(0.5 * solid.sum(), 0.3 * thing.sum())
-        if by_depth or (_emptied(bare | (through & telling), telling, hidden) and not standing):
+    if share > 0.6 and not alike:
+        # From the very same viewpoint, a good part of the place seen empty is enough: something else may cover the rest.
+        most = 0.5 if same_view else 0.7
+        by_depth = _emptied(through, solid, hidden, most) and cosine > -0.2 and range_ratio < 2.5
+        standing = (solid & level).sum() > max(0.5 * solid.sum(), 0.3 * thing.sum()) and _is_tall(imprint)
+        if by_depth or (_emptied(bare | (through & telling), telling, hidden, most) and not standing):
             return Verdict.GONE
     if hidden.sum() > 0.5 * thing.sum():
         return Verdict.HIDDEN
-    if telling.sum() > 0.3 * thing.sum() and likeness <= _ALIKE:
+    if telling.sum() > 0.3 * thing.sum() and not alike:
         return Verdict.ALTERED
-    if solid.sum() > 0.5 * thing.sum() and (touching & solid).sum() > 0.7 * solid.sum() and _is_tall(imprint):
+    if solid.sum() > 0.5 * thing.sum() and (level & solid).sum() > 0.7 * solid.sum() and _is_tall(imprint):
         return Verdict.THERE
     return Verdict.UNSURE
 
 
-def _emptied(empty: Array, able: Array, hidden: Array) -> bool:
+def _emptied(empty: Array, able: Array, hidden: Array, most: float) -> bool:
     """Whether enough of the samples that could show an empty place are in sight, and most of those do."""
-    in_sight = (able & ~hidden).sum()
-    return bool(empty.sum() >= max(10, 0.35 * able.sum(), 0.7 * in_sight))
+    return bool(empty.sum() >= max(10, 0.3 * able.sum(), most * (able & ~hidden).sum()))
 
 
 def _is_tall(imprint: Imprint) -> bool:
@@ -101,61 +108,69 @@ def _bare(then: Array, now: Array, thing: Array, around: Array) -> tuple[Array, 
     if around.sum() < 10:
         return nothing, nothing.copy()
     support_then, support_now = np.median(then[around], axis=0), np.median(now[around], axis=0)
-    gain = (support_now.sum() + 10) / (support_then.sum() + 10)
-    if not 0.5 < gain < 2 or support_now.min() > 245 or support_now.max() < 25:
-        return nothing, nothing.copy()
-    stood_out = np.linalg.norm(then - support_then, axis=1)
+    gains = (support_now + 20) / (support_then + 20)
+    if (
+        not 0.5 < gains.mean() < 2
+        or gains.max() > 1.3 * gains.min()
+        or support_now.min() > 245
+        or support_now.max() < 25
+    ):
+        return nothing, nothing.copy()  # Darkness, glare, or a cover of another colour.
+    stood_out = contrast_with(then, support_then, _SHADE)
     telling = thing & (stood_out > max(_LEAST_CONTRAST, 2 * np.percentile(stood_out[around], 75)))
     # Glare washes out contrast by clipping, so what could show at this brightness is all that is asked for.
-    expected = np.linalg.norm(np.minimum(then * gain, 255) - np.minimum(support_then * gain, 255), axis=1)
+    expected = contrast_with(np.minimum(then * gains, 255), np.minimum(support_then * gains, 255), _SHADE)
     telling &= (expected > _LEAST_CONTRAST / 2) & (now.min(axis=1) < 250)
     if telling.sum() < 0.2 * thing.sum():
         return nothing, nothing.copy()
-    return telling, np.linalg.norm(now - support_now, axis=1) < 0.35 * expected
+    return telling, contrast_with(now, support_now, _SHADE) < 0.35 * expected
 
 
 @njit(cache=True, nogil=True)
-def _depths(depth: Array, u: Array, v: Array, reach: int) -> tuple[Array, Array]:
-    """The depth at each pixel, and the nearest within reach of it. That is 0 where much of the window has none."""
+def _clearances(depth: Array, lens: Array, u: Array, v: Array, z: Array, reach: int) -> Array:
+    """How far the nearest measured point within reach lies from each sample; 0 where much of the window has none."""
     height, width = depth.shape
-    measured, nearest = np.zeros(len(u), np.float32), np.zeros(len(u), np.float32)
+    clearances = np.zeros(len(u))
     for i in range(len(u)):
-        measured[i] = depth[min(v[i], height - 1), min(u[i], width - 1)]
-        least, holes = np.float32(np.inf), 0
-        for dv in range(-2, 3):
-            for du in range(-2, 3):
-                row, column = v[i] + dv * reach // 2, u[i] + du * reach // 2
-                d = depth[min(max(row, 0), height - 1), min(max(column, 0), width - 1)]
+        least, holes = np.inf, 0
+        for dv in range(-3, 4):
+            for du in range(-3, 4):
+                across, down = du * reach // 3, dv * reach // 3
+                d = depth[min(max(v[i] + down, 0), height - 1), min(max(u[i] + across, 0), width - 1)]
                 if d > 0:
-                    least = min(least, d)
+                    least = min(least, (d - z[i]) ** 2 + (across * z[i] / lens[0]) ** 2 + (down * z[i] / lens[1]) ** 2)
                 else:
                     holes += 1
-        nearest[i] = least if holes < 8 else 0
-    return measured, nearest
+        clearances[i] = np.sqrt(least) if holes < 20 else 0
+    return clearances
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _likeness(picture: Array, u: Array, v: Array, colours: Array, reach: int) -> float:
-    """The best normalised correlation of the samples' colours with the picture, over shifts up to `reach`."""
-    height, width = picture.shape[:2]
+    """The best correlation of the samples' colours with the picture, over shifts up to `reach`, nearest first."""
     template = colours - colours.sum(axis=0) / len(u)
-    energy, best, step = (template * template).sum(), -1.0, 2 + reach // 24
+    template /= np.sqrt((template * template).sum() + 1)
+    best, across, down, step = -1.0, 0, 0, 2 + reach // 24
     for ring in range(0, reach + 1, step):
         for dv in range(-ring, ring + 1, step):
             for du in range(-ring, ring + 1, step if abs(dv) == ring else 2 * ring):
-                product = squares = red = green = blue = 0.0
-                for i in range(len(u)):
-                    row, column = min(max(v[i] + dv, 0), height - 1), min(max(u[i] + du, 0), width - 1)
-                    r, g, b = (
-                        float(picture[row, column, 0]),
-                        float(picture[row, column, 1]),
-                        float(picture[row, column, 2]),
-                    )
-                    product += r * template[i, 0] + g * template[i, 1] + b * template[i, 2]
-                    squares, red, green, blue = squares + r * r + g * g + b * b, red + r, green + g, blue + b
-                spread = squares - (red * red + green * green + blue * blue) / len(u)
-                # The added noise floor keeps a blank picture from matching by chance.
-                best = max(best, product / np.sqrt((energy + 1) * (spread + 25 * len(u))))
-        if best > 0.8:
-            break
+                likeness = _correlation(picture, u, v, du, dv, template)
+                if likeness > best:
+                    best, across, down = likeness, du, dv
+        if best > _IDENTICAL:
+            return best
+    for beside in range(9):
+        best = max(best, _correlation(picture, u, v, across + beside % 3 - 1, down + beside // 3 - 1, template))
     return best
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _correlation(picture: Array, u: Array, v: Array, du: int, dv: int, template: Array) -> float:
+    product = squares = red = green = blue = 0.0
+    for i in range(len(u)):
+        row, column = min(max(v[i] + dv, 0), picture.shape[0] - 1), min(max(u[i] + du, 0), picture.shape[1] - 1)
+        r, g, b = float(picture[row, column, 0]), float(picture[row, column, 1]), float(picture[row, column, 2])
+        product += r * template[i, 0] + g * template[i, 1] + b * template[i, 2]
+        squares, red, green, blue = squares + r * r + g * g + b * b, red + r, green + g, blue + b
+    # The added noise floor keeps a blank picture from matching by chance.
+    return product / np.sqrt(squares - (red * red + green * green + blue * blue) / len(u) + 16 * len(u))

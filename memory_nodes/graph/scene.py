@@ -7,12 +7,14 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.graph.arrivals import last_vacant
+from memory_nodes.graph.hulls import Seen
 from memory_nodes.graph.identity import assign, coincidence, resemblance, successions
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.presence import Verdict, check
 from memory_nodes.graph.summaries import has_lasted, is_listed, summarise
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
+from memory_nodes.perception.pieces import is_nested
 from memory_nodes.records import SECOND, Anchor, Frame, Sighting, Stay, Summary
 
 _GONE_FOR = 0.5 * SECOND
@@ -40,6 +42,7 @@ class Scene:
         self._ledger, self._keyframes, self._range_m = ledger, keyframes, range_m
         self._verdicts: dict[Stay, Verdict] = {}
         self._empty_since: dict[Stay, int] = {}
+        self._looked_into: set[Stay] = set()  # Doubtful things that a look has been spent on.
         self._unlinked: tuple[int, int] | None = None  # the first and last change since moves were linked
 
     def check(self, frame: Frame, placed: Placed) -> Array:
@@ -57,9 +60,10 @@ class Scene:
                 self._changed(frame.stamp)
                 if frame.stamp - since >= _GONE_FOR:
                     self._end(stay, frame.stamp, frame.camera)
-            if verdict in (Verdict.GONE, Verdict.ALTERED) and is_listed(stay) and stay.summary.role != "restless":
-                if verdict is Verdict.GONE or self._has_view(stay, frame.world_from_camera):
-                    doubts.append(stay.summary.centre)
+            altered = verdict is Verdict.ALTERED and self._has_view(stay, frame.world_from_camera)
+            doubtful = verdict is Verdict.GONE or (altered and stay.summary.role != "restless")
+            if doubtful and is_listed(stay) and stay not in self._looked_into:
+                doubts.append(stay.summary.centre)
         return np.reshape(doubts, (-1, 3))
 
     def identify(self, anchor: Anchor, sightings: list[Sighting], slack_m: float) -> Matches:
@@ -67,7 +71,10 @@ class Scene:
         sightings = [sighting for sighting in sightings if sighting.role != "animate"]
         seen = [summarise([(anchor, sighting)]) for sighting in sightings]
         known = list(dict.fromkeys(stay for s in seen for stay in self._ledger.around(s.low, s.high, 0.3)))
-        scores = [[self._affinity(s, stay, anchor, slack_m) for stay in known] for s in seen]
+        scores = [
+            [self._affinity(s, (anchor, sighting), stay, slack_m) for stay in known]
+            for s, sighting in zip(seen, sightings, strict=True)
+        ]
         chosen = dict(assign(np.reshape(scores, (len(seen), len(known)))))
         pairs = [(s, known[chosen[i]] if i in chosen else None) for i, s in enumerate(sightings)]
         return Matches(pairs, any(stay is None for _, stay in pairs))
@@ -84,6 +91,7 @@ class Scene:
                 self._ledger.sight(stay, anchor, sighting)
             self._confirm(stay, anchor.stamp, anchor.camera)
             found.append(stay)
+        self._looked_into |= {stay for stay in self._verdicts if stay not in found and stay.gone is None}
         for stay, verdict in self._verdicts.items():
             unfound = kept and stay not in found and stay.gone is None and verdict is Verdict.THERE
             if unfound and _is_plain(stay.summary, anchor) and not self._has_view(stay, anchor.world_from_camera, 0.02):
@@ -132,8 +140,9 @@ class Scene:
         eye = self._nearest_views(stay, pose)[0][0].world_from_camera[:3, 3]
         return bool(np.linalg.norm(eye - pose[:3, 3]) < share * np.linalg.norm(stay.summary.centre - eye))
 
-    def _affinity(self, seen: Summary, stay: Stay, anchor: Anchor, slack_m: float) -> float:
-        score = coincidence(seen, stay.summary, _reach(seen, anchor, slack_m))
+    def _affinity(self, seen: Summary, view: Seen, stay: Stay, slack_m: float) -> float:
+        anchor = view[0]
+        score = coincidence(seen, [view], stay.summary, self._ledger.sightings(stay), _reach(seen, anchor, slack_m))
         verdict = self._verdicts.get(stay, Verdict.UNSURE)
         if score <= 0 or stay.summary.role == "restless":
             return score
@@ -147,7 +156,7 @@ class Scene:
         # From the viewpoint of an earlier sighting, a thing must look as it did; else another has taken its place.
         if self._has_view(stay, anchor.world_from_camera, 0.05) and _is_plain(stay.summary, anchor):
             then = summarise(self._nearest_views(stay, anchor.world_from_camera)[:1])
-            if resemblance(seen, then) < (-6 if verdict is Verdict.THERE else -3):
+            if resemblance(seen, then) < (-4 if verdict is Verdict.THERE else -1):
                 return -1.0
         return score
 
@@ -156,7 +165,7 @@ class Scene:
         seen = summarise([(anchor, sighting)])
         vacant = last_vacant(self._keyframes, anchor, sighting, slack_m)
         for stay in self._ledger.around(seen.low, seen.high, 0.02):
-            verdict = self._verdicts.get(stay)
+            verdict = self._verdicts.get(stay)  # None for those that this look has just begun.
             if (
                 verdict
                 and stay not in matched
@@ -170,32 +179,47 @@ class Scene:
     def _merge_duplicates(self, stay: Stay, stamp: int, slack_m: float) -> None:
         """Views from two sides start as two stays, until a third joins them. Things seen together never merge."""
         for other in self._ledger.around(stay.summary.low, stay.summary.high, 0.1):
-            if other not in self._ledger.present:
-                continue
-            anchors = [{anchor.id for anchor, _ in self._ledger.sightings(s)} for s in (stay, other)]
             kept, dropped = sorted((stay, other), key=lambda s: (s.previous is None, s.first_seen))
             arrived = dropped.vacant is not None and dropped.vacant >= kept.first_seen
-            if other is stay or anchors[0] & anchors[1] or dropped.previous or arrived or other in self._empty_since:
+            if (
+                other is stay
+                or other not in self._ledger.present
+                or dropped.previous
+                or arrived
+                or other in self._empty_since
+            ):
                 continue
-            if coincidence(stay.summary, other.summary, slack_m + 0.03) > 0:
+            both = stay.summary, self._ledger.sightings(stay), other.summary, self._ledger.sightings(other)
+            if not _seen_apart(*both) and coincidence(*both, slack_m + 0.02) > 0:
                 self._ledger.merge(dropped, kept, stamp)
                 self._verdicts.pop(dropped, None)
                 stay = kept
 
     def _confirm(self, stay: Stay, stamp: int, camera: str) -> None:
         self._empty_since.pop(stay, None)
+        self._looked_into.discard(stay)
         self._ledger.confirm(stay, stamp, camera)
 
     def _end(self, stay: Stay, stamp: int, camera: str) -> None:
         self._ledger.end(stay, self._empty_since.pop(stay, stamp), camera)
+        self._looked_into.discard(stay)
         self._changed(stamp)
 
     def _changed(self, stamp: int) -> None:
         self._unlinked = (self._unlinked[0] if self._unlinked else stamp), stamp
 
 
+def _seen_apart(a: Summary, seen_a: list[Seen], b: Summary, seen_b: list[Seen]) -> bool:
+    """Whether one look found both under their own names, and not as a whole and its piece."""
+    ours, theirs = (
+        {anchor.id: s for anchor, s in seen if s.votes.get(thing.label, 0) >= 0.5 * thing.votes[thing.label]}
+        for thing, seen in ((a, seen_a), (b, seen_b))
+    )
+    return any(a.label != b.label or not is_nested(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
+
+
 def _reach(seen: Summary, anchor: Anchor, slack_m: float) -> float:
-    return slack_m + 0.02 * float(np.linalg.norm(seen.centre - anchor.world_from_camera[:3, 3]))
+    return slack_m + 0.01 * float(np.linalg.norm(seen.centre - anchor.world_from_camera[:3, 3]))
 
 
 def _is_plain(thing: Summary, anchor: Anchor) -> bool:
@@ -207,4 +231,7 @@ def _displaces(new: Summary, old: Summary, verdict: Verdict) -> bool:
     """Whether a new thing fills the space of an old one, and is not large enough to be covering it."""
     shared = np.maximum(np.minimum(new.high, old.high) - np.maximum(new.low, old.low) + 0.01, 0).prod()
     ratio = np.linalg.norm(new.size) / max(np.linalg.norm(old.size), 1e-3)
-    return bool(verdict is not Verdict.HIDDEN and shared > 0.3 * (old.size + 0.01).prod() and 0.6 < ratio < 1.4)
+    could_cover = ratio > (2.2 if new.role == "thing" and old.size[2] > 0.04 else 1.4)
+    return bool(
+        verdict is not Verdict.HIDDEN and shared > 0.3 * (old.size + 0.01).prod() and ratio > 0.6 and not could_cover
+    )

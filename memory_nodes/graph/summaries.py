@@ -6,10 +6,13 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply
+from memory_nodes.graph.hulls import agreement
 from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary
 
 _MOST_POINTS = 400
-_LISTED = 0.5
+_DOUBT = 3
+"""The odds that a thing and its name need, together, to be as likely right as wrong."""
+_REAL = 0.8
 _LASTS = 0.15 * SECOND
 _CARRIED = 30 * SECOND
 
@@ -24,25 +27,29 @@ def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summ
     votes = {word: round(tally[word], 4) for word in sorted(tally, key=lambda word: -tally[word])[:8]}
     label = next(iter(votes))
 
-    agreement = np.array([s.votes.get(label, 0) for _, s in sightings])
+    named = np.array([s.votes.get(label, 0) for _, s in sightings])
     areas = np.array([(s.box[2] - s.box[0]) * (s.box[3] - s.box[1]) for _, s in sightings])
-    anchor, best = sightings[int(np.argmax(weights * agreement * np.sqrt(areas)))]
-    named = [
-        apply(a.world_from_camera, s.points) for a, s in sightings if s.votes.get(label, 0) >= 0.2 * agreement.max()
-    ]
-    points = _thinned(np.concatenate(named))
+    anchor, best = sightings[int(np.argmax(weights**2 * named * areas**0.25))]
+    points = _thinned(np.concatenate([apply(a.world_from_camera, s.points) for a, s in sightings]), 4 * _MOST_POINTS)
+    if len(sightings) > 1:
+        shares = np.nan_to_num(agreement(points, sightings, 0.03))
+        points = points[shares >= min(0.6, np.percentile(shares, 75))]
+    points = _thinned(points, _MOST_POINTS)
+    odds = sum(s.strength / (1 - s.strength) for _, s in sightings) / (1 + 0.5 * misses)
     low, high = np.percentile(points, [1.5, 98.5], axis=0)
     return Summary(
         votes=votes,
         role=best.role,
-        confidence=_confidence(np.array([s.strength for _, s in sightings]), votes[label], misses),
-        embedding=_mean_direction(weights, [s.embedding for _, s in sightings]),
-        palette=_mean_direction(weights, [s.palette for _, s in sightings]),
+        strength=odds / (1 + odds),
+        confidence=odds * votes[label] / (_DOUBT + odds * votes[label]),
+        embedding=mean_direction(weights, [s.embedding for _, s in sightings]),
+        palette=mean_direction(weights, [s.palette for _, s in sightings]),
         points=points.astype(np.float32),
         low=low,
         high=high,
         keyframe=anchor.id,
         box=best.box,
+        whole=anchor.intrinsics.frames(best.box),
     )
 
 
@@ -51,9 +58,15 @@ def has_lasted(stay: Stay) -> bool:
     return stay.last_seen - stay.first_seen >= _LASTS
 
 
+def is_real(stay: Stay) -> bool:
+    """Whether something is surely there, whatever it is called."""
+    return has_lasted(stay) and stay.summary.strength >= _REAL
+
+
 def is_listed(stay: Stay) -> bool:
     """Whether the evidence is good enough to call this an object. The rest is kept, and may become one."""
-    return has_lasted(stay) and (stay.summary.confidence >= _LISTED or stay.previous is not None)
+    came_or_went = is_real(stay) and (stay.vacant is not None or stay.gone is not None)
+    return has_lasted(stay) and (stay.summary.confidence >= 0.5 or came_or_went or stay.previous is not None)
 
 
 def was_away(old: Stay, new: Stay) -> bool:
@@ -66,20 +79,16 @@ def was_away(old: Stay, new: Stay) -> bool:
     )
 
 
-def _confidence(strengths: Array, agreement: float, misses: int) -> float:
-    odds = (strengths / (1 - strengths)).sum() * agreement / (1 + 0.5 * misses) / 2
-    return float(odds / (1 + odds))
-
-
-def _mean_direction(weights: Array, vectors: list[Array]) -> Array:
+def mean_direction(weights: Array, vectors: list[Array]) -> Array:
+    """The weighted mean of unit vectors, as a unit vector."""
     mean = weights @ np.array(vectors)
     return (mean / np.linalg.norm(mean)).astype(np.float32)
 
 
-def _thinned(points: Array) -> Array:
-    """At most a few hundred, evenly spread, so that a side seen often weighs no more than one seen once."""
-    cell = float(np.ptp(points, axis=0).max()) / 40 + 1e-3
-    while len(points) > _MOST_POINTS:
+def _thinned(points: Array, most: int) -> Array:
+    """Evenly spread, so that a side seen often weighs no more than one seen once."""
+    cell = float(np.ptp(points, axis=0).max()) / 60 + 1e-3
+    while len(points) > most:
         cells = np.floor((points - points.min(axis=0)) / cell).astype(np.int64) @ (1 << 20, 1 << 10, 1)
         points, cell = points[np.sort(np.unique(cells, return_index=True)[1])], cell * 1.25
     return points

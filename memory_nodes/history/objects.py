@@ -4,8 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.relations import relate
-from memory_nodes.graph.summaries import is_listed, summarise
+from memory_nodes.graph.summaries import is_listed, mean_direction, summarise
 from memory_nodes.records import Stay
 from memory_nodes.store import evidence, stays, visits
 from memory_nodes.store.database import Database
@@ -29,13 +32,23 @@ class Thing:
 
     @cached_property
     def votes(self) -> dict[str, float]:
-        """Each word's probability, over all of its stays."""
-        total = sum(stay.summary.confidence for stay in self.chain)
+        """Each word's probability, over its stays."""
         votes: dict[str, float] = defaultdict(float)
-        for stay in self.chain:
+        for stay, weight in zip(self.chain, self._weights, strict=True):
             for word, chance in stay.summary.votes.items():
-                votes[word] += chance * stay.summary.confidence / total
+                votes[word] += chance * weight
         return dict(votes)
+
+    @cached_property
+    def embedding(self) -> Array:
+        """How it looks, over its stays."""
+        return mean_direction(np.array(self._weights), [stay.summary.embedding for stay in self.chain])
+
+    @property
+    def _weights(self) -> list[float]:
+        """Recent stays count most, so that a wrong link in the past fades."""
+        weights = [stay.summary.confidence * 0.6**age for age, stay in enumerate(reversed(self.chain))]
+        return [weight / sum(weights) for weight in reversed(weights)]
 
     @property
     def label(self) -> str:

@@ -16,7 +16,7 @@ _REFERENCES = 3
 _SETTLED_AGE = 5 * SECOND
 """Fresher keyframes are no reference, or good poses would be replaced by a drifting visual odometry."""
 _NOISE = (0.03, np.radians(1))
-"""A correction below this serves its own frame only."""
+"""A correction below this serves its own frame only, and one below a quarter of it is left out."""
 _MOST = (0.8, np.radians(10))
 """The largest error that counts as drift."""
 
@@ -65,8 +65,9 @@ class Tracker:
         if self._lost:
             self._last = frame.stamp, reported, guesses[0]
             return None
-        self._last = frame.stamp, reported, pose
         error = separation(pose, reported)
+        pose = reported if np.less(error, np.divide(_NOISE, 4)).all() else pose
+        self._last = frame.stamp, reported, pose
         self._correction = np.eye(4) if np.less(error, _NOISE).all() else pose @ invert(reported)
         if fit and fit.firm and _confirms(fit):
             self._settled = True

@@ -4,32 +4,43 @@ import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.perception.outlines import Outline
+from memory_nodes.perception.outlines import Outline, contrast_with
 from memory_nodes.records import AROUND, UNRANGED, Frame, Imprint
 
-PALETTE_BINS = (4, 9, 9)
-_CHROMA_EDGES = np.array([-48, -28, -14, -4.5, 4.5, 14, 28, 48])
+_PALETTE_BINS = (4, 12, 12)
+
+
+def balanced(picture: Array) -> Array:
+    """The picture without most of its lamp's tint, by shades of grey (Finlayson and Trezzi, 2004)."""
+    tint = ((picture[::8, ::8].reshape(-1, 3) + 1.0) ** 6).mean(axis=0) ** (1 / 6)
+    return cv2.transform(picture, np.diag(np.clip((tint.mean() / tint) ** 0.8, 0.75, 1.33)))
 
 
 def crop(picture: Array, box: tuple[int, ...]) -> Array:
-    """The box with some context, nearly square so that the encoder does not see it stretched."""
+    """The box with a little context. A thin one is widened, so that the encoder does not see it stretched too far."""
     left, top, right, bottom = box
     longest = max(right - left, bottom - top)
-    half_width, half_height = (0.6 * max(side, 0.75 * longest) + 2 for side in (right - left, bottom - top))
-    u, v = (left + right) / 2, (top + bottom) / 2
-    return picture[
-        max(round(v - half_height), 0) : round(v + half_height), max(round(u - half_width), 0) : round(u + half_width)
-    ]
+    across, down = (
+        round(0.05 * longest + max(0.6 * longest - side, 0) / 2) + 1 for side in (right - left, bottom - top)
+    )
+    return picture[max(top - down, 0) : bottom + down, max(left - across, 0) : right + across]
 
 
-def palette(colours: Array) -> Array:
-    """Square roots of a smoothed Lab histogram of RGB pixels (n, 3), so that a dot product compares two."""
-    lab = cv2.cvtColor(colours[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[0]
-    chroma = lab[:, 1:] * 60 / (lab[:, :1] + 16)  # Shade scales chroma with lightness; this undoes most of that.
-    steps = np.arange(len(_CHROMA_EDGES)) + 0.5
-    places = [lab[:, 0] / 25 - 0.5, *(np.interp(channel, _CHROMA_EDGES, steps, 0, 8) for channel in chroma.T)]
-    light, a, b = (np.exp(-((p[:, None] - np.arange(n)) ** 2)) for p, n in zip(places, PALETTE_BINS, strict=True))
-    histogram = (light[:, :, None] * a[:, None]).reshape(len(lab), -1).T @ b
+def palette(frame: Frame, outline: Outline) -> Array:
+    """Square roots of a smoothed histogram of brightness and two colour ratios, so that a dot product compares two."""
+    colours = frame.colour[outline.v[outline.thing], outline.u[outline.thing]].astype(np.float32)
+    weights = np.ones(len(colours))
+    if outline.support is not None:
+        # Depth and colour never line up exactly, so the mask holds some of the support, which also tells the light.
+        weights = np.clip(contrast_with(colours, outline.support, 0.5) / 50, 0.01, 1) ** 2
+        colours *= np.clip(np.sqrt(180 / (outline.support.max() + 1)), 0.8, 1.25)
+    red, green, blue = np.log(colours + 30).T  # Shade leaves ratios alone; the offset calms those of dark pixels.
+    shares = np.sqrt(colours.max(axis=1) / 255) - 0.125, (red - green + 0.8) / 2.6, (green - blue + 1) / 2.6
+    light, a, b = (
+        np.exp(-((np.clip(share * n, 0, n - 1)[:, None] - np.arange(n)) ** 2))
+        for share, n in zip(shares, _PALETTE_BINS, strict=True)
+    )
+    histogram = (light[:, :, None] * a[:, None]).reshape(len(colours), -1).T @ (b * weights[:, None])
     return np.sqrt(histogram.ravel() / histogram.sum()).astype(np.float32)
 
 

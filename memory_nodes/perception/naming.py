@@ -8,18 +8,17 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.models.interfaces import Encoder
 from memory_nodes.perception.vocabulary import Word
 
-_DETECTOR_WEIGHT = 0.7
-_ENCODER_WEIGHT = 0.7
-_SIZE_SPREAD = 0.45
+_DETECTOR_WEIGHT = 0.85
+_SIZE_SPREAD = 0.35
 """The natural logarithm of the factor by which things of one kind usually differ in size."""
 
 
 class Namer:
     """Gives each word's probability."""
 
-    def __init__(self, words: Sequence[Word], encoder: Encoder) -> None:
+    def __init__(self, words: Sequence[Word], encoder: Encoder, remember: bool) -> None:
         self.words, self._encoder = words, encoder
-        self._vectors = encoder.embed_texts([word.name for word in words], remember=True)
+        self._vectors = encoder.embed_texts([word.name for word in words], remember=remember)
         self._sizes = np.array([word.size_m or np.nan for word in words])
 
     def probabilities(self, scores: Array, embedding: Array, size_m: float, whole: bool) -> Array:
@@ -28,6 +27,11 @@ class Namer:
         excess = np.where(excess < 0, excess * (0.7 if whole else 0.3), excess)
         misfit = np.nan_to_num(np.minimum(excess**2 / 2, 8), nan=0.5)
         logits = _DETECTOR_WEIGHT * np.log(scores + 1e-3 * scores.max()) - misfit
-        logits += _ENCODER_WEIGHT * self._encoder.logits(self._vectors @ embedding)
+        logits += self._encoder.logits(self._vectors @ embedding)
         odds = np.exp(logits - logits.max())
         return odds / odds.sum()
+
+
+def kinship(a: dict[str, float], b: dict[str, float]) -> float:
+    """From 0 to 1: how far two things' words agree."""
+    return float(sum((chance * b.get(word, 0)) ** 0.5 for word, chance in a.items()))

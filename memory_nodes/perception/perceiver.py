@@ -1,19 +1,24 @@
 """One look: a pure function from a frame to the things in it."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.shapes import area, longest_side, overlap
 from memory_nodes.models.interfaces import Detector, Encoder
 from memory_nodes.perception import appearance
 from memory_nodes.perception.naming import Namer
 from memory_nodes.perception.outlines import Outline, outline
+from memory_nodes.perception.pieces import wholes
 from memory_nodes.perception.vocabulary import Word
 from memory_nodes.records import Frame, Sighting
 
-_MOST_BOXES = 40
+_MOST_BOXES = 32
+_LEAST_SCORE = 2.0
+"""In units of the detector's `sure`. A thing that stands alone on a plain surface counts up to five times."""
 _NOT_OBJECTS = ("background", "part")
 
 
@@ -24,6 +29,13 @@ class Look:
     sightings: list[Sighting]
     embedding: Array
     """Of the whole picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    shape: Outline
+    scores: Array
+    score: float
 
 
 class Eyes(Protocol):
@@ -37,84 +49,82 @@ class Eyes(Protocol):
 
 
 class Perceiver:
-    """The detector finds, depth or a segmenter outlines, and the encoder names."""
+    """The detector finds, depth or a segmenter outlines, and the encoder names.
 
-    def __init__(self, detector: Detector, encoder: Encoder, words: tuple[Word, ...], range_m: float) -> None:
+    Without `remember`, the words are not cached on disk: that is for the words of a question.
+    """
+
+    def __init__(
+        self, detector: Detector, encoder: Encoder, words: tuple[Word, ...], range_m: float, remember: bool = True
+    ) -> None:
         self.model = encoder.name
         self._detector, self._encoder, self._range_m = detector, encoder, range_m
-        self._namer = Namer(words, encoder)
+        self._words, self._namer = words, Namer(words, encoder, remember)
         self._is_object = np.array([word.role not in _NOT_OBJECTS for word in words])
 
     def look(self, frame: Frame) -> Look:
         """Find the things in an upright frame."""
-        return Look(self.sightings(frame), self._encoder.embed_images([frame.colour])[0])
+        found = self._candidates(frame, self._is_object, _LEAST_SCORE, _MOST_BOXES)
+        named = zip(self._sightings(frame, found), (candidate.shape for candidate in found), strict=True)
+        things = wholes([(sighting, shape) for sighting, shape in named if sighting.role not in _NOT_OBJECTS])
+        return Look(things, self._encoder.embed_images([frame.colour])[0])
 
-    def sightings(self, frame: Frame, word: int | None = None) -> list[Sighting]:
-        """The things in a frame; or only the few boxes that fit one word best."""
-        found = self._outlines(frame, word)
-        embeddings = self._encoder.embed_images([appearance.crop(frame.colour, shape.box) for shape, _ in found])
-        sightings = []
-        for (shape, scores), embedding in zip(found, embeddings, strict=True):
-            smaller = [other for other, _ in found if _area(other.box) < 0.5 * _area(shape.box)]
-            sightings.append(self._sighting(frame, shape, shape.without(smaller), scores, embedding))
-        return [sighting for sighting in sightings if sighting.role not in _NOT_OBJECTS]
+    def find(self, frame: Frame, names: Container[str]) -> list[Sighting]:
+        """The two boxes that fit some words best."""
+        return self._sightings(frame, self._candidates(frame, np.array([w.name in names for w in self._words]), 0.2, 2))
 
-    def _outlines(self, frame: Frame, word: int | None) -> list[tuple[Outline, Array]]:
-        """The boxes that are worth the encoder's time, each with its word scores."""
+    def _candidates(self, frame: Frame, wanted: Array, least: float, most: int) -> list[_Candidate]:
+        """The boxes that are worth the encoder's time, which is most of a look's."""
         proposals = self._detector.detect(frame.colour)
-        best = proposals.scores[:, self._is_object].max(axis=1) if word is None else proposals.scores[:, word]
-        best = best / self._detector.sure
-        boxes, chosen = np.rint(proposals.boxes).astype(int), []
+        best = proposals.scores[:, wanted].max(axis=1) / self._detector.sure
+        boxes, chosen = np.rint(proposals.boxes).astype(int), list[int]()
         for i in np.argsort(-best, kind="stable"):
-            large = (boxes[i, 2:] - boxes[i, :2]).min() >= 4 and _area(boxes[i]) >= 100
-            if best[i] >= 0.2 and large and all(_overlap(boxes[i], boxes[j]) < 0.55 for j in chosen):
+            large = (boxes[i, 2:] - boxes[i, :2]).min() >= 4 and area(boxes[i]) >= 100
+            if best[i] >= least / 2 and large and all(overlap(boxes[i], boxes[j]) < 0.5 for j in chosen):
                 chosen.append(int(i))
-        chosen = chosen[: _MOST_BOXES if word is None else 3]
+        chosen = chosen[: 2 * most]
         masks = self._detector.segment(frame.colour, proposals.boxes[chosen]) if chosen else None
-        found: list[tuple[Outline, Array]] = []
+        found: list[_Candidate] = []
         for n, i in enumerate(chosen):
             shape = outline(frame, tuple(boxes[i].tolist()), self._range_m, None if masks is None else masks[n])
-            if shape is None or shape.fill < 0.06 or any(_same_pixels(shape, other) for other, _ in found):
-                continue
-            if word is not None or best[i] * (1 + 2 * shape.isolation**4) >= 0.6:
-                found.append((shape, proposals.scores[i]))
-        return found
+            if shape and shape.fill > 0.06:
+                candidate = _Candidate(shape, proposals.scores[i], float(best[i]) * (1 + 4 * shape.isolation**2))
+                if candidate.score >= least and not any(_repeats(candidate, other) for other in found):
+                    found.append(candidate)
+        return found[:most]
 
-    def _sighting(self, frame: Frame, shape: Outline, own: Outline, scores: Array, embedding: Array) -> Sighting:
-        left, top, right, bottom = shape.box
-        lens, points = frame.intrinsics, appearance.points(frame, own)
-        whole = min(left, top, lens.width - right, lens.height - bottom) > 3
-        size_m = _longest_side(points)
-        chances = self._namer.probabilities(scores, embedding, size_m, whole)
-        likeliest = [i for i in np.argsort(-chances, kind="stable")[:8] if chances[i] > 0.005]
-        words = self._namer.words
-        score = float(scores[self._is_object].max()) / self._detector.sure * (1 + 2 * shape.isolation**4)
-        return Sighting(
-            box=shape.box,
-            votes={words[i].name: round(float(chances[i]), 4) for i in likeliest},
-            role=words[chances.argmax()].role,
-            strength=score / (1 + score) * (1 if whole else 0.8),
-            embedding=embedding,
-            palette=appearance.palette(frame.colour[own.v[own.thing], own.u[own.thing]]),
-            points=points,
-            imprint=appearance.imprint(frame, own),
-        )
-
-
-def _longest_side(points: Array) -> float:
-    centred = points - points.mean(axis=0)
-    along = centred @ np.linalg.svd(centred, full_matrices=False)[2][0]
-    return max(float(np.ptp(np.percentile(along, [2, 98]))) * 1.05, 0.01)
-
-
-def _area(box: Array | tuple[int, ...]) -> float:
-    return float(max(box[2] - box[0], 0) * max(box[3] - box[1], 0))
-
-
-def _overlap(a: Array, b: Array) -> float:
-    shared = _area((*np.maximum(a[:2], b[:2]), *np.minimum(a[2:], b[2:])))
-    return shared / (_area(a) + _area(b) - shared)
+    def _sightings(self, frame: Frame, found: list[_Candidate]) -> list[Sighting]:
+        picture = appearance.balanced(frame.colour)
+        embeddings = self._encoder.embed_images([appearance.crop(picture, c.shape.box) for c in found])
+        sightings = []
+        for candidate, embedding in zip(found, embeddings, strict=True):
+            box = candidate.shape.box
+            own = candidate.shape.without([other.shape for other in found if other is not candidate])
+            whole, points = frame.intrinsics.frames(box), appearance.points(frame, own)
+            chances = self._namer.probabilities(candidate.scores, embedding, longest_side(points), whole)
+            likeliest = [i for i in np.argsort(-chances, kind="stable")[:8] if chances[i] > 0.001]
+            role = self._words[likeliest[0]].role
+            pictured = own.printed and role not in ("fixture", "restless")
+            score = (
+                candidate.score * (1 if whole or area(box) > 0.5 * frame.depth.size else 0.6) * (0.3 if pictured else 1)
+            )
+            sightings.append(
+                Sighting(
+                    box=box,
+                    votes={self._words[i].name: round(float(chances[i]), 4) for i in likeliest},
+                    role=role,
+                    strength=score / (1 + score),
+                    embedding=embedding,
+                    palette=appearance.palette(frame, own),
+                    points=points,
+                    imprint=appearance.imprint(frame, own),
+                )
+            )
+        return sightings
 
 
-def _same_pixels(a: Outline, b: Outline) -> bool:
-    return all(y.covers(x.u[x.thing], x.v[x.thing]).mean() > 0.55 for x, y in ((a, b), (b, a)))
+def _repeats(a: _Candidate, b: _Candidate) -> bool:
+    """Whether two boxes hold the same pixels, or one holds a piece of the other that the detector calls the same."""
+    less, more = sorted((a.shape.share_in(b.shape), b.shape.share_in(a.shape)))
+    alike = a.scores @ b.scores > 0.8 * np.linalg.norm(a.scores) * np.linalg.norm(b.scores)
+    return bool(less > 0.5 or (more > 0.7 and alike))

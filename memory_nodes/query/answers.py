@@ -10,11 +10,12 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.events import Position, position
 from memory_nodes.history.objects import Thing
 from memory_nodes.history.sentences import between, coordinates, moment, place
-from memory_nodes.query.meaning import FITS
 from memory_nodes.records import Stay
 
 _MOST_MATCHES = 10
-_ABSENT_HANDICAP = 0.06
+_SURE, _ALSO_RAN = 2.0, 2.0
+"""The odds from which an answer is not hedged, and how far behind the best a further match may be."""
+_ABSENT_HANDICAP = 1.0
 """A thing that is gone must fit this much better than one that is there to be the answer."""
 
 
@@ -46,48 +47,50 @@ class Answer:
     """Best first."""
 
 
-Scorer = Callable[[dict[str, float], Array], float]
-"""From a thing's word votes and embedding to how well it fits."""
+Odds = Callable[[dict[str, float], Array], float]
+"""From a thing's word votes and embedding to a number that is above 0 if it fits."""
 
 
-def fitting(things: list[Thing], score: Scorer) -> list[tuple[Thing, float]]:
-    """The things that fit, best first."""
-    scored = [(thing, score(thing.votes, _embedding(thing))) for thing in things]
-    return sorted(
-        ((thing, fit) for thing, fit in scored if fit >= FITS),
-        key=lambda pair: _ABSENT_HANDICAP * (pair[0].latest.gone is not None) - pair[1],
-    )
+def fitting(things: list[Thing], odds: Odds, largeness: int = 0) -> list[tuple[Thing, float]]:
+    """The things that fit, with their odds, best first. `largeness` of 1 favours large ones, and -1 small ones."""
+
+    def rank(found: tuple[Thing, float]) -> float:
+        stay = found[0].latest
+        return float(
+            found[1] + 2 * largeness * np.log(stay.summary.length) - _ABSENT_HANDICAP * (stay.gone is not None)
+        )
+
+    scored = [(thing, odds(thing.votes, thing.embedding)) for thing in things]
+    return sorted((found for found in scored if found[1] > 0), key=rank, reverse=True)
 
 
 def answer_with(name: str, found: list[tuple[Thing, float]]) -> Answer:
     """Say where the best of the things is, or that none was seen."""
     if not found:
         return Answer("unknown", f"I have not seen the {name}.")
-    matches = tuple(_match(thing, fit, name) for thing, fit in found[:_MOST_MATCHES])
-    stay = found[0][0].latest
+    found = [(thing, odds) for thing, odds in found if odds > found[0][1] - _ALSO_RAN][:_MOST_MATCHES]
+    matches = tuple(_match(thing, odds) for thing, odds in found)
+    stay, sure = found[0][0].latest, found[0][1] > _SURE and found[0][0].listed
+    subject = f"The {name}" if sure else f"What may be the {name}"
     if stay.gone is not None:
-        went = between(stay.last_seen, stay.gone)
-        return Answer("absent", f"The {name} was {_where(stay)}, but went from there {went}.", matches)
-    text = f"The {name} was last seen {_where(stay)}, at {moment(stay.last_seen)}."
-    if not found[0][0].listed:
-        text = f"A picture from {moment(stay.last_seen)} seems to show the {name} {_where(stay)}."
-    if others := sum(thing.latest.gone is None for thing, _ in found[1:]):
+        return Answer(
+            "absent", f"{subject} was {_where(stay)}, but went {between(stay.last_seen, stay.gone)}.", matches
+        )
+    text = f"{subject} was last seen {_where(stay)}, at {moment(stay.last_seen)}."
+    if others := sum(match.status == "present" for match in matches[1:]):
         text += f" {others} more may fit."
     return Answer("answered", text, matches)
-
-
-def _embedding(thing: Thing) -> Array:
-    total = sum(stay.summary.embedding * stay.summary.confidence for stay in thing.chain)
-    return np.asarray(total / np.linalg.norm(total))
 
 
 def _where(stay: Stay) -> str:
     return ", ".join(filter(None, [place(stay), coordinates(stay)]))
 
 
-def _match(thing: Thing, fit: float, name: str) -> Match:
+def _match(thing: Thing, odds: float) -> Match:
     stay = thing.latest
-    object_id, label = (stay.object_id, thing.label) if thing.listed else (None, name)
     status: Literal["present", "absent"] = "present" if stay.gone is None else "absent"
+    score = round(float(1 / (1 + np.exp(_SURE - odds))), 3)
     evidence = stay.last_seen, stay.summary.keyframe, stay.summary.box
-    return Match(object_id, label, round(fit, 3), status, position(stay), place(stay), *evidence)
+    return Match(
+        stay.object_id if thing.listed else None, thing.label, score, status, position(stay), place(stay), *evidence
+    )

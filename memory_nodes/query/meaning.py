@@ -6,32 +6,35 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.models.interfaces import Encoder
 from memory_nodes.perception.vocabulary import Word
 
-FITS = 0.5
-"""The score from which a thing is offered as an answer."""
+_SIZES = dict.fromkeys(("big", "large", "tall", "long"), 1) | dict.fromkeys(("small", "little", "tiny", "short"), -1)
 
 
 class Meaning:
     """One phrase, beside the vocabulary's words as its rivals."""
 
     def __init__(self, phrase: str, words: tuple[Word, ...], encoder: Encoder) -> None:
-        self.phrase, self.words, self.encoder = phrase, words, encoder
-        self.kinds, self.is_plain = kinds_named(phrase, words)
+        first, _, rest = phrase.partition(" ")
+        self.largeness = _SIZES.get(first, 0) if rest else 0
+        """1 for "big X" and -1 for "small X". A crop does not show size, but the thing's points do."""
+        self.phrase, self.words, self.encoder = rest if self.largeness else phrase, words, encoder
+        self.kinds, self.is_plain = kinds_named(self.phrase, words)
         self._rivals = encoder.embed_texts([word.name for word in words], remember=True)
-        self._vector = encoder.embed_texts([phrase])[0]
+        self._vector = encoder.embed_texts([self.phrase])[0]
 
     def logit(self, embedding: Array) -> float:
         """The encoder's log odds that a picture shows the phrase."""
         return float(self.encoder.logits(embedding @ self._vector))
 
-    def score(self, votes: dict[str, float], embedding: Array) -> float:
-        """From 0 to 1: that a thing is what the phrase asks for, and not merely the nearest guess."""
-        own, rivals = self.logit(embedding), self.encoder.logits(self._rivals @ embedding)
+    def odds(self, votes: dict[str, float], embedding: Array) -> float:
+        """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess.
+
+        The phrase has to come close to the word that suits the thing best, whichever that is.
+        """
+        margin = self.logit(embedding) - float(self.encoder.logits(self._rivals @ embedding).max())
+        if not self.kinds:
+            return margin + 3
         support = sum(votes.get(name, 0) * weight for name, weight in self.kinds.items())
-        margin = own - float(rivals.max())
-        odds = margin + 0.5 * min(own + 4, 0)
-        if self.kinds:
-            odds = 0.5 * odds + np.log(support + 0.01) + 2.5
-        return float(1 / (1 + np.exp(-odds / 2)))
+        return float(0.5 * margin + np.log(0.003 + min(support / max(votes.values()), 1)) + 3.8)
 
 
 def kinds_named(phrase: str, words: tuple[Word, ...]) -> tuple[dict[str, float], bool]:
@@ -41,9 +44,11 @@ def kinds_named(phrase: str, words: tuple[Word, ...]) -> tuple[dict[str, float],
     exact = {word: 1.0 for word, name in names if name == asked}
     narrower = {word: 0.5 if exact else 1.0 for word, name in names if name.endswith(asked)}
     if narrower:
-        return narrower | exact, True
-    within = {word: len(name) for word, name in names if name in asked}
-    return {word: 1.0 for word, length in within.items()}, False
+        return ({} if exact else {word: 0.5 for word, name in names if asked in name}) | narrower | exact, True
+    within = {name: word for word, name in names if name in asked}
+    heads = [name for name in within if asked.endswith(name)] or list(within)
+    longest = max(heads, key=len, default=None)
+    return (kinds_named(longest, words)[0] if longest else {}), False
 
 
 def _stems(text: str) -> str:

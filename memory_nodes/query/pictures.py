@@ -8,7 +8,7 @@ from memory_nodes.mapping.keyframes import Keyframes
 from memory_nodes.models.loading import load_detector
 from memory_nodes.perception.perceiver import Perceiver
 from memory_nodes.perception.vocabulary import Word
-from memory_nodes.query.meaning import FITS, Meaning
+from memory_nodes.query.meaning import Meaning
 from memory_nodes.records import Anchor, Sighting, Stay
 from memory_nodes.settings import ModelSettings
 from memory_nodes.store import keyframes
@@ -22,7 +22,7 @@ _SLACK_M = 0.05
 def search_pictures(
     db: Database, meaning: Meaning, promise: dict[str, float], hints: list[str], now: int, models: ModelSettings
 ) -> list[tuple[Stay, float]]:
-    """The best find, with its score, if there is one. `hints` are tried first, then keyframes by their `promise`."""
+    """The best find, with its odds, if there is one. `hints` are tried first, then keyframes by their `promise`."""
     taken = [k for k in keyframes.read(db) if k.anchor.stamp <= now and k.anchor.id in promise]
     index = Keyframes(lambda keyframe: keyframes.read_picture(db, keyframe.anchor.id), taken)
     chosen = sorted(taken, key=lambda k: (k.anchor.id not in hints[:2], -promise[k.anchor.id]))[:_MOST_PICTURES]
@@ -38,13 +38,16 @@ def search_pictures(
         for sighting in perceiver.find(as_frame(index, keyframe), names)
     ]
     anchor, sighting, score = max(finds, key=lambda find: find[2], default=(None, None, 0.0))
-    return [(_followed(index, anchor, sighting), score)] if anchor and sighting and score >= FITS else []
+    return [(_followed(index, anchor, sighting), score)] if anchor and sighting and score > 0 else []
 
 
 def _score(meaning: Meaning, sighting: Sighting, names: dict[str, float]) -> float:
     """One picture is thin evidence, so detector and encoder must both be sure."""
     chance = sum(sighting.votes.get(name, 0) for name in names)
-    return min(chance**2, 0.2 + sighting.strength, meaning.score(sighting.votes, sighting.embedding))
+    shown = meaning.logit(sighting.embedding) + 3
+    return min(
+        6 * (chance - 0.6), 6 * (sighting.strength - 0.4), shown, meaning.odds(sighting.votes, sighting.embedding)
+    )
 
 
 def _followed(index: Keyframes, anchor: Anchor, sighting: Sighting) -> Stay:

@@ -7,6 +7,7 @@ import numpy as np
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.relations import relate
+from memory_nodes.graph.summaries import is_real
 from memory_nodes.history.objects import Thing, things
 from memory_nodes.models.interfaces import Encoder
 from memory_nodes.perception.loading import encoder_for, models_for, words_for
@@ -36,13 +37,13 @@ class Search:
         if self._db.fact("encoder") is None:
             return Answer("unknown", "This memory holds a map only. Build it without --no-objects to find things.")
         known = things(self._db, now)
-        listed = [thing for thing in known if thing.listed]
+        real = [thing for thing in known if thing.listed or is_real(thing.latest)]
         if image is not None:
-            return answer_with("thing in the picture", fitting(listed, partial(_likeness, self._embed(image))))
+            return answer_with("thing in the picture", fitting(real, partial(_likeness, self._embed(image))))
         if not phrase:
             return Answer("unclear", "Name the thing, or give a picture of it.")
         meaning = Meaning(phrase, words_for(self._db, self._settings), self._encoder)
-        found = fitting(listed, meaning.score)
+        found = fitting(real, meaning.odds, meaning.largeness)
         return answer_with(phrase, found or self._unlisted(meaning, known, END_OF_TIME if now is None else now))
 
     @cached_property
@@ -58,15 +59,15 @@ class Search:
         """Look for the phrase itself in the keyframes that most likely show it."""
         from memory_nodes.query.pictures import search_pictures
 
-        glimpses = fitting([thing for thing in known if not thing.listed], meaning.score)
+        glimpses = fitting([thing for thing in known if not thing.listed], meaning.odds)
         hints = [thing.latest.summary.keyframe for thing, _ in glimpses]
         promise = {key: meaning.logit(vector) for key, vector in keyframes.embeddings(self._db).items()}
         found = search_pictures(self._db, meaning, promise, hints, now, models_for(self._db, self._settings))
         neighbours = [thing.latest for thing in known if thing.listed and thing.latest.gone is None]
         for stay, _ in found:
             stay.relations = relate(stay, neighbours)
-        return [(Thing([stay]), score) for stay, score in found]
+        return [(Thing([stay]), odds) for stay, odds in found]
 
 
 def _likeness(wanted: Array, votes: dict[str, float], embedding: Array) -> float:
-    return float(1 / (1 + np.exp(-20 * (wanted @ embedding - _SAME_PICTURE))))
+    return float(20 * (wanted @ embedding - _SAME_PICTURE))

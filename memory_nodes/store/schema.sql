@@ -88,14 +88,17 @@ CREATE TABLE stays (
     previous TEXT,
     relations TEXT NOT NULL  -- JSON
 );
+CREATE INDEX stays_by_object ON stays (object);
 
 CREATE TABLE summaries (
     stay TEXT PRIMARY KEY REFERENCES stays ON DELETE CASCADE,
     votes TEXT NOT NULL,  -- JSON
     role TEXT NOT NULL,
+    strength REAL NOT NULL,
     confidence REAL NOT NULL,
     keyframe TEXT NOT NULL REFERENCES anchors,
     box TEXT NOT NULL,  -- JSON
+    whole INTEGER NOT NULL,
     corners BLOB NOT NULL,  -- 6 float64, world frame
     embedding BLOB NOT NULL,  -- float16
     palette BLOB NOT NULL,  -- float16

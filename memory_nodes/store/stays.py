@@ -26,8 +26,8 @@ def write_summary(db: Database, stay: Stay) -> None:
     s = stay.summary
     db.run("INSERT OR IGNORE INTO aliases VALUES (?1, ?1)", stay.id)
     db.run(
-        "REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(stay.id, json.dumps(s.votes), s.role, s.confidence, s.keyframe, json.dumps(s.box)),
+        "REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(stay.id, json.dumps(s.votes), s.role, s.strength, s.confidence, s.keyframe, json.dumps(s.box), s.whole),
         *(pack(np.array([s.low, s.high]), "f8"), pack(s.embedding, "f2"), pack(s.palette, "f2"), pack(s.points, "f4")),
     )
 
@@ -44,16 +44,33 @@ def object_of(db: Database, any_id: str) -> str | None:
     return str(rows[0][0]) if rows else None
 
 
-def read(db: Database, latest_only: bool = False) -> list[Stay]:
-    """Stays, oldest first: all of them, or each object's latest."""
-    latest = "WHERE id NOT IN (SELECT previous FROM stays WHERE previous IS NOT NULL)" if latest_only else ""
+def read_latest(db: Database) -> list[Stay]:
+    """Each object's latest stay."""
+    return _read(db, "id NOT IN (SELECT previous FROM stays WHERE previous IS NOT NULL)")
+
+
+def read_chain(db: Database, object_id: str) -> list[Stay]:
+    """One object's stays, oldest first."""
+    return _read(db, "object = ?", object_id)
+
+
+def read(db: Database) -> list[Stay]:
+    """All stays, oldest first."""
+    return _read(db, "true")
+
+
+def _read(db: Database, condition: str, *values: str) -> list[Stay]:
     found = []
-    for row in db.run(f"SELECT * FROM stays JOIN summaries ON stay = id {latest} ORDER BY first_seen, stays.rowid"):
+    for row in db.run(
+        f"SELECT * FROM stays JOIN summaries ON stay = id WHERE {condition} ORDER BY first_seen, stays.rowid", *values
+    ):
         stay_id, object_id, first, last, vacant, gone, previous, relations = row[:8]
-        votes, role, confidence, keyframe, box, corners, embedding, palette, points = row[9:]
+        votes, role, strength, confidence, keyframe, box, whole, corners, embedding, palette, points = row[9:]
         low, high = unpack(corners, "f8", 2, 3)
         arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3), low, high
-        summary = Summary(json.loads(votes), role, confidence, *arrays, keyframe, tuple(json.loads(box)))
+        summary = Summary(
+            json.loads(votes), role, strength, confidence, *arrays, keyframe, tuple(json.loads(box)), bool(whole)
+        )
         related = tuple(Relation(*relation) for relation in json.loads(relations))
         found.append(Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related))
     return found
