@@ -13,7 +13,8 @@ from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
 from memory_nodes.history.clock import Clock, fingerprint
-from memory_nodes.mapping.alignment import Placed, Tracker, is_elsewhere
+from memory_nodes.mapping.alignment import Placed, Tracker
+from memory_nodes.mapping.trust import is_elsewhere
 from memory_nodes.mapping.comparison import compare
 from memory_nodes.mapping.views import View
 from memory_nodes.mapping.voxels import MapChange, VoxelMap
@@ -80,10 +81,10 @@ class Pipeline:
         frame = replace(turned(given, camera.turns), stamp=visit.ended)
         view = View.of(frame)
 
-        placed = camera.tracker.place(frame, view)
-        if placed is None:
-            return Outcome(dropped="lost")
-        frame, self._now = replace(frame, world_from_camera=placed.world_from_camera), frame.stamp
+        poses = camera.tracker.place(frame, view)
+        if isinstance(poses, str):
+            return Outcome(dropped=poses)
+        frame, placed, self._now = replace(frame, world_from_camera=poses[0]), poses[1], frame.stamp
         self._clock.record(given, content, visit)
         change = self.voxels.integrate(frame)
         looked = None
@@ -98,7 +99,7 @@ class Pipeline:
         """Check what is known, look if it pays, and revise what changed."""
         doubts = self._scene.check(frame, placed)
         references = [k for k in self._album.index.like(view, frame.world_from_camera) if k.looked or not self._eyes]
-        comparison = compare(view, frame.world_from_camera, self._album.index, references, self._range_m)
+        comparison = compare(view, placed.world_from_camera, self._album.index, references, self._range_m)
         self._album.hold(comparison, frame.stamp)
         reason = camera.attention.reason(frame.stamp, view, comparison, doubts if self._eyes else np.zeros((0, 3)))
         if reason:
@@ -144,7 +145,7 @@ class Pipeline:
         camera = self._cameras.get(visit.camera)
         if camera is None or camera.visit is not visit:
             self._scene.link_moves(self._now, now=True)
-            tracker = Tracker(self._album.index, self._vouched or not self._album.index.all)
+            tracker = Tracker(self._album.index, visit.started, self._vouched or not self._album.index.all)
             camera = _Camera(visit, tracker, Attention(visit.started), visit.started - SECOND)
             self._cameras[visit.camera] = camera
         return camera

@@ -36,7 +36,7 @@ def coincidence(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence
     small, large = sorted(float(np.linalg.norm(s.size)) for s in (a, b))
     touching = cdist(a.points, b.points).min() < slack_m + 0.1 * small
     related = kinship(a.votes, b.votes)
-    same_kind = related > 0.4 and more > 0.5 and less > 0.15
+    same_kind = related > 0.4 and more > 0.5 and (less > 0.15 or a.label == b.label)
     same_extent = less > 0.7 and small > 0.5 * large
     return less + more + related + float(a.embedding @ b.embedding) if touching and (same_kind or same_extent) else -1.0
 

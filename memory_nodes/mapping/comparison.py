@@ -18,6 +18,7 @@ _CLOSE = (0.5, np.radians(25))
 """Pictures from viewpoints further apart differ too much, by parallax and gloss, to be compared pixel by pixel."""
 _UNSEEN, _SAME, _NEARER, _FARTHER = range(4)
 _LEAST_PATCH = 12
+_STILL_M = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,12 @@ def _differences(view: View, depth: Array, other: View, other_from_camera: Array
     ours, theirs = (
         cv2.blur(np.float32(image[::_COARSE, ::_COARSE] * same), (15, 15)) for image in (view.colour, colours[:, :, 1])
     )
-    return states != _UNSEEN, _differs(view.colour, colours, (ours + 2) / (theirs + 2), states), tiles
+    # From another viewpoint, gloss shows elsewhere and edges shift, which leaves thin slivers.
+    baseline_m = float(np.linalg.norm(other_from_camera[:3, 3]))
+    differs = _differs(view.colour, colours, (ours + 2) / (theirs + 2), states, 25 + 150 * baseline_m)
+    if baseline_m > _STILL_M:
+        differs = cv2.morphologyEx(differs.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)).view(bool)
+    return states != _UNSEEN, differs, tiles
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -101,7 +107,7 @@ def _warp(
     states, tiles = np.zeros(depth.shape, np.uint8), np.zeros(depth.shape, np.uint8)
     colours = np.zeros((depth.shape[0], depth.shape[1], 3, 3), np.uint8)
     height, width = other.shape
-    still = m[0, 3] ** 2 + m[1, 3] ** 2 + m[2, 3] ** 2 < 0.05**2
+    still = m[0, 3] ** 2 + m[1, 3] ** 2 + m[2, 3] ** 2 < _STILL_M**2
     for v in range(depth.shape[0]):
         for u in range(depth.shape[1]):
             d = np.float64(depth[v, u])
@@ -133,7 +139,7 @@ def _warp(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _differs(colour: Array, colours: Array, gains: Array, states: Array) -> Array:
+def _differs(colour: Array, colours: Array, gains: Array, states: Array, gloss: float) -> Array:
     """Changed shape, or a colour well outside the range nearby. Darkness and glare show no colour."""
     differs = states > _SAME
     for v in range(colour.shape[0]):
@@ -142,6 +148,6 @@ def _differs(colour: Array, colours: Array, gains: Array, states: Array) -> Arra
                 for channel in range(3):
                     gain = gains[v // _COARSE, u // _COARSE, channel]
                     low, high = colours[v, u, 0, channel] * gain, colours[v, u, 2, channel] * gain
-                    if 0.4 < gain < 2.5 and not 0.75 * min(low, 255) - 15 < colour[v, u, channel] < 1.15 * high + 25:
+                    if 0.4 < gain < 2.5 and not 0.75 * min(low, 255) - 15 < colour[v, u, channel] < 1.15 * high + gloss:
                         differs[v, u] = True
     return differs

@@ -13,6 +13,7 @@ from memory_nodes.records import Keyframe
 
 _SAME_VIEWPOINT = (0.15, np.radians(8))
 _CANDIDATES = 48
+_RECENT = 400
 
 
 @dataclass(eq=False)
@@ -25,6 +26,7 @@ class Keyframes:
 
     def __post_init__(self) -> None:
         self.view = lru_cache(maxsize=48)(self._view)
+        self._thumbnail = lru_cache(maxsize=_RECENT)(lambda keyframe: self._view(keyframe).thumbnail)
         self._poses = np.array([k.anchor.world_from_camera for k in self.all]).reshape(-1, 4, 4)
         self._current = np.array([k.superseded is None for k in self.all], bool)
         self._slopes = np.array([_slopes(k) for k in self.all]).reshape(-1, 2)
@@ -57,6 +59,24 @@ class Keyframes:
         likeness = np.maximum((theirs * ours).sum(axis=2), 0) / np.maximum(their_range, our_range) ** 2
         scores = (self._sees(near, theirs) * likeness**2).mean(axis=1)
         return [self.all[near[i]] for i in np.argsort(-scores, kind="stable") if scores[i] > 0.01]
+
+    def references(self, view: View, world_from_camera: Array, taken_by: int) -> list[tuple[View, Array]]:
+        """The few keyframes, no newer than a time, that a view is best aligned to."""
+        return [
+            self.reference(k) for k in [k for k in self.like(view, world_from_camera) if k.anchor.stamp <= taken_by][:3]
+        ]
+
+    def reference(self, keyframe: Keyframe) -> tuple[View, Array]:
+        """A keyframe's view and pose."""
+        return self.view(keyframe), keyframe.anchor.world_from_camera
+
+    def twin(self, view: View, taken_by: int) -> Keyframe | None:
+        """Among the latest few hundred keyframes up to a time, one whose picture is much like this view's."""
+        recent = [k for k in self.all if k.superseded is None and k.anchor.stamp <= taken_by][-_RECENT:]
+        likeness = {keyframe: float(self._thumbnail(keyframe) @ view.thumbnail) for keyframe in recent}
+        return max(
+            (keyframe for keyframe in recent if likeness[keyframe] > 0.8), key=likeness.__getitem__, default=None
+        )
 
     def showing(self, point: Array, within_m: float) -> list[Keyframe]:
         """All keyframes, superseded ones too, whose field of view holds a world point. Newest first."""

@@ -16,6 +16,8 @@ Reference = tuple[View, Array]
 NEARBY = (0.10, 0.06, 0.05)
 WIDE = (0.5, 0.4, 0.3, 0.3, 0.2, 0.2, 0.15, 0.12, 0.10, 0.08, 0.06, 0.05, 0.05)
 """Per round of ICP, how far off its surface a point may lie and still pull."""
+MOST_DRIFT = (0.8, np.radians(10))
+"""The largest error that is corrected. Beyond it, a pose is wrong."""
 _LEAST_SHARE = 0.012
 """A direction that fewer of the points constrain is left alone: a few moved things must not drag the pose."""
 
@@ -67,6 +69,19 @@ def register(view: View, guess: Array, references: list[Reference], gates: tuple
     return Fit(pose, firm, agreeing, float(upright), intruding, missing)
 
 
+def search(view: View, guesses: list[Array], references: list[Reference], best: Fit) -> Fit:
+    """Fit from further off. A far fit has to be clearly better than the one at hand."""
+    for i, guess in enumerate(guesses):
+        if not any(np.allclose(guess, tried) for tried in guesses[:i]):
+            fit = register(view, guess, references, WIDE)
+            if (
+                fit.quality > best.quality + 0.03
+                and np.less(separation(fit.world_from_camera, guess), MOST_DRIFT).all()
+            ):
+                best = fit
+    return best
+
+
 def match_features(view: View, guess: Array, reference: Reference) -> Array | None:
     """The pose at which the pictures' corners coincide, if it is clearly better than the guess.
 
@@ -95,7 +110,7 @@ def match_features(view: View, guess: Array, reference: Reference) -> Array | No
     if best.sum() < 12 or spread(best) < max(8, 3 * spread(support(guess))):
         return None
     pose = _rigid(ours[best], theirs[best])
-    return pose if separation(pose, guess)[1] < np.radians(10) else None
+    return pose if separation(pose, guess)[1] < MOST_DRIFT[1] else None
 
 
 def _corners(view: View) -> tuple[Array, Array]:

@@ -47,6 +47,18 @@ class View:
         return cv2.cvtColor(self.colour, cv2.COLOR_RGB2GRAY)
 
     @cached_property
+    def thumbnail(self) -> Array:
+        """A unit vector; the dot product of two is the correlation of their pictures at 16x12 pixels."""
+        small = cv2.resize(self.colour, (16, 12), interpolation=cv2.INTER_AREA).reshape(-1, 3).astype(np.float32)
+        small = (small - small.mean(axis=0)).ravel()
+        return small / (np.linalg.norm(small) + 1)
+
+    @property
+    def is_dark(self) -> bool:
+        """Whether the picture is too dark to show things."""
+        return bool((self.grey[::4, ::4] > 35).mean() < 0.05)
+
+    @cached_property
     def sharpness(self) -> float:
         """Fine detail relative to contrast. It means something only beside that of like frames."""
         detail = cv2.meanStdDev(cv2.Laplacian(self.grey, cv2.CV_16S))[1]

@@ -12,10 +12,9 @@ from memory_nodes.records import SECOND
 
 Reason: TypeAlias = Literal["new surface", "change", "doubt", "stale"]
 
-_NOVELTY = 0.25
+_NOVELTY = 0.2
 _LEAST_GAP = 0.3 * SECOND
 _LONGEST_WAIT = 0.5 * SECOND
-_CHANGE_LASTS = 0.15 * SECOND
 _STALE_AGE = 600 * SECOND
 _STALE_BUDGET = 60 * SECOND
 """At most one look in this time goes to a place that has not changed, so that first misses heal."""
@@ -30,13 +29,13 @@ class Attention:
         self._looked, self._revisited = started - SECOND, started
         self._wanted: int | None = None
         self._sharpness: deque[float] = deque(maxlen=5)
-        self._changes: tuple[int, Array] = (started, np.zeros((0, 3)))
+        self._changes: deque[Array] = deque(maxlen=2)
         self._backoffs: dict[tuple[int, ...], tuple[int, float]] = {}  # cell: last look, pause
 
     def reason(self, stamp: int, view: View, comparison: Comparison, doubts: Array) -> Reason | None:
         """Why this frame should be looked at, if it should. `doubts` (n, 3) are places that the graph asks about."""
         self._sharpness.append(view.sharpness)
-        changes, doubts = self._rested(stamp, self._lasting(stamp, comparison.changes)), self._rested(stamp, doubts)
+        changes, doubts = self._rested(stamp, self._lasting(comparison.changes)), self._rested(stamp, doubts)
         looked = comparison.nearest.looked if comparison.nearest else None
         reason: Reason
         if len(changes):
@@ -52,20 +51,20 @@ class Attention:
             return None
         self._wanted = stamp if self._wanted is None else self._wanted
         blurred = view.sharpness < 0.75 * max(self._sharpness) and stamp - self._wanted < _LONGEST_WAIT
-        if blurred or stamp - self._looked < _LEAST_GAP or is_dark(view):
+        if blurred or stamp - self._looked < _LEAST_GAP or view.is_dark:
             return None
         self._looked, self._wanted = stamp, None
         self._revisited = stamp if reason == "stale" else self._revisited
         self._back_off(stamp, np.concatenate([changes, doubts]))
         return reason
 
-    def _lasting(self, stamp: int, changes: Array) -> Array:
-        """The changes that an earlier frame showed in the same place. Glints and passers-by move on."""
-        then, earlier = self._changes
-        if stamp - then < _CHANGE_LASTS and len(earlier):
-            return changes[:0]
-        self._changes = stamp, changes
-        return changes[(np.linalg.norm(changes[:, None] - earlier, axis=2) < 0.04).any(axis=1)]
+    def _lasting(self, changes: Array) -> Array:
+        """The changes that the last two comparisons showed in the same place. Glints and passers-by move on."""
+        lasting = changes if len(self._changes) == self._changes.maxlen else changes[:0]
+        for earlier in self._changes:
+            lasting = lasting[(np.linalg.norm(lasting[:, None] - earlier, axis=2) < 0.03).any(axis=1)]
+        self._changes.append(changes)
+        return lasting
 
     def _rested(self, stamp: int, places: Array) -> Array:
         pauses = (self._backoffs.get(_cell(place), (0, 0)) for place in places)
@@ -76,11 +75,6 @@ class Attention:
         self._backoffs = {cell: b for cell, b in self._backoffs.items() if stamp < b[0] + 3 * b[1] + SECOND}
         for cell in {_cell(place) for place in places}:
             self._backoffs[cell] = stamp, min(2 * self._backoffs.get(cell, (0, 0.5 * SECOND))[1], _LONGEST_BACKOFF)
-
-
-def is_dark(view: View) -> bool:
-    """Whether the picture is too dark to show things."""
-    return bool((view.grey[::4, ::4] > 35).mean() < 0.05)
 
 
 def _cell(place: Array) -> tuple[int, ...]:

@@ -100,7 +100,8 @@ def outline(frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | No
         isolation = float(1 - (solid | flat)[~inside].mean())
         if around.sum() > 0.3 * (~inside).sum():
             normal = np.linalg.svd(np.cov(lens.lift(u[around], v[around], ground[around]).T))[2][2]
-            tilt = float(np.arccos(min(abs(normal @ frame.world_from_camera[2, :3]), 1)))
+            normal *= -np.sign(normal @ lens.lift(u.mean(), v.mean(), 1.0))
+            tilt = float(np.arccos(np.clip(normal @ frame.world_from_camera[2, :3], -1, 1)))
     centrality = np.exp(
         -(((2 * u - left - right) / (right - left)) ** 2) - ((2 * v - top - bottom) / (bottom - top)) ** 2
     )
@@ -125,9 +126,13 @@ def outline(frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | No
     if thing.sum() < 8:
         return None
 
-    # With little depth of its own, a thing can be placed only by the surface that it plainly stands on.
+    # With little depth of its own, a thing can be placed only by the surface that it plainly stands on or hangs on.
     measured, unmeasured = ((centrality**2)[part & inside].sum() for part in (thing & ranged, ~ranged))
-    if measured < 0.5 * unmeasured and not (standing and isolation > 0.5):
+    if (
+        measured < 0.5 * unmeasured
+        and not (standing and isolation > 0.5)
+        and not (tilt and around[~inside].mean() > 0.6)
+    ):
         return None
     raised = thing & solid
     if raised.sum() >= max(4, 0.15 * (thing & ranged).sum()):

@@ -15,6 +15,7 @@ from memory_nodes.records import Stay
 _MOST_MATCHES = 10
 _SURE, _ALSO_RAN = 2.0, 2.0
 """The odds from which an answer is not hedged, and how far behind the best a further match may be."""
+_UNLISTED_HANDICAP = 1.5
 _ABSENT_HANDICAP = 1.0
 """A thing that is gone must fit this much better than one that is there to be the answer."""
 
@@ -60,7 +61,7 @@ def fitting(things: list[Thing], odds: Odds, largeness: int = 0) -> list[tuple[T
             found[1] + 2 * largeness * np.log(stay.summary.length) - _ABSENT_HANDICAP * (stay.gone is not None)
         )
 
-    scored = [(thing, odds(thing.votes, thing.embedding)) for thing in things]
+    scored = [(thing, odds(thing.votes, thing.embedding) - _UNLISTED_HANDICAP * (not thing.listed)) for thing in things]
     return sorted((found for found in scored if found[1] > 0), key=rank, reverse=True)
 
 

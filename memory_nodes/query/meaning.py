@@ -32,9 +32,9 @@ class Meaning:
         """
         margin = self.logit(embedding) - float(self.encoder.logits(self._rivals @ embedding).max())
         if not self.kinds:
-            return margin + 3
+            return margin + 2.5
         support = sum(votes.get(name, 0) * weight for name, weight in self.kinds.items())
-        return float(0.5 * margin + np.log(0.003 + min(support / max(votes.values()), 1)) + 3.8)
+        return float(0.5 * margin + np.log(0.003 + min(support / max(0.4, *votes.values()), 1)) + 3.7)
 
 
 def kinds_named(phrase: str, words: tuple[Word, ...]) -> tuple[dict[str, float], bool]:

@@ -46,7 +46,7 @@ def _score(meaning: Meaning, sighting: Sighting, names: dict[str, float]) -> flo
     chance = sum(sighting.votes.get(name, 0) for name in names)
     shown = meaning.logit(sighting.embedding) + 3
     return min(
-        6 * (chance - 0.6), 6 * (sighting.strength - 0.4), shown, meaning.odds(sighting.votes, sighting.embedding)
+        6 * (chance - 0.35), 6 * (sighting.strength - 0.2), shown, meaning.odds(sighting.votes, sighting.embedding)
     )
 
 

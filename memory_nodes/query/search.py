@@ -44,7 +44,10 @@ class Search:
             return Answer("unclear", "Name the thing, or give a picture of it.")
         meaning = Meaning(phrase, words_for(self._db, self._settings), self._encoder)
         found = fitting(real, meaning.odds, meaning.largeness)
-        return answer_with(phrase, found or self._unlisted(meaning, known, END_OF_TIME if now is None else now))
+        if not any(thing.listed for thing, _ in found):
+            found += self._unlisted(meaning, known, END_OF_TIME if now is None else now)
+            found.sort(key=lambda pair: -pair[1])
+        return answer_with(phrase, found)
 
     @cached_property
     def _encoder(self) -> Encoder:
