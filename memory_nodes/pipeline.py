@@ -9,13 +9,14 @@ import numpy as np
 
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.transforms import separation
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
 from memory_nodes.history.clock import Clock, fingerprint
 from memory_nodes.mapping.alignment import Placed, Tracker
-from memory_nodes.mapping.trust import is_elsewhere
 from memory_nodes.mapping.comparison import compare
+from memory_nodes.mapping.trust import is_elsewhere
 from memory_nodes.mapping.views import View
 from memory_nodes.mapping.voxels import MapChange, VoxelMap
 from memory_nodes.perception.attention import Attention, Reason
@@ -29,7 +30,7 @@ from memory_nodes.store.visits import Visit
 
 _COMMIT_EVERY_S = 0.5
 _CHECK_EVERY = 0.19 * SECOND
-"""Every frame is aligned and mapped; things are checked about five times a second."""
+_CHECK_AFTER = (0.3, np.radians(12))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,14 @@ class _Camera:
     visit: Visit
     tracker: Tracker
     attention: Attention
-    checked: int
+    checked: tuple[int, Array] | None = None
     turns: int = 0
+
+    def is_due(self, frame: Frame) -> bool:
+        """Every frame is aligned and mapped; things are checked about five times a second, or more often in haste."""
+        if self.checked is None or frame.stamp - self.checked[0] >= _CHECK_EVERY:
+            return True
+        return bool(np.greater(separation(self.checked[1], frame.world_from_camera), _CHECK_AFTER).any())
 
 
 class Pipeline:
@@ -88,8 +95,8 @@ class Pipeline:
         self._clock.record(given, content, visit)
         change = self.voxels.integrate(frame)
         looked = None
-        if frame.stamp - camera.checked >= _CHECK_EVERY:
-            camera.checked = frame.stamp
+        if camera.is_due(frame):
+            camera.checked = frame.stamp, frame.world_from_camera
             looked = self._attend(camera, frame, content, view, placed)
         if time.monotonic() - self._committed >= _COMMIT_EVERY_S:
             self.commit()
@@ -101,18 +108,19 @@ class Pipeline:
         references = [k for k in self._album.index.like(view, frame.world_from_camera) if k.looked or not self._eyes]
         comparison = compare(view, placed.world_from_camera, self._album.index, references, self._range_m)
         self._album.hold(comparison, frame.stamp)
-        reason = camera.attention.reason(frame.stamp, view, comparison, doubts if self._eyes else np.zeros((0, 3)))
+        better_view = self._scene.has_better_view(frame)
+        reason = camera.attention.reason(frame.stamp, view, comparison, doubts, better_view)
         if reason:
             anchor = self._album.anchor(frame, content, camera.visit.id)
             look = self._eyes.look(frame) if self._eyes else None
-            matches = self._scene.identify(anchor, look.sightings, placed.slack_m) if look else None
-            kept = reason != "stale" or bool(matches and matches.informative)
+            matches = self._scene.identify(anchor, look.sightings, placed.slack_m) if look else []
+            kept = reason != "stale" or any(stay is None for _, stay in matches)
             if kept:
                 self._album.keep(anchor, view, (self._eyes.model, look.embedding) if self._eyes and look else None)
                 self.voxels.credit(int(anchor.id, 16))
             else:
                 self._album.hold(comparison, frame.stamp, looked=True)
-            if matches:
+            if look:
                 self._scene.revise(anchor, matches, placed.slack_m, kept)
         self._scene.link_moves(frame.stamp)
         self._ledger.save()
@@ -146,6 +154,6 @@ class Pipeline:
         if camera is None or camera.visit is not visit:
             self._scene.link_moves(self._now, now=True)
             tracker = Tracker(self._album.index, visit.started, self._vouched or not self._album.index.all)
-            camera = _Camera(visit, tracker, Attention(visit.started), visit.started - SECOND)
+            camera = _Camera(visit, tracker, Attention(visit.started))
             self._cameras[visit.camera] = camera
         return camera

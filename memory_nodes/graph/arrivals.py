@@ -1,14 +1,14 @@
 """Did a thing arrive, or was it merely not noticed before? The earlier keyframes tell."""
 
-import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
+from memory_nodes.graph.hulls import Seen
 from memory_nodes.graph.presence import Verdict, check
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
-from memory_nodes.records import TILES, Anchor, Frame, Keyframe, Sighting
+from memory_nodes.records import TILES, Anchor, Keyframe, Sighting
 
 _MOST_KEYFRAMES = 6
 
@@ -16,18 +16,29 @@ _MOST_KEYFRAMES = 6
 def last_vacant(keyframes: Keyframes, anchor: Anchor, sighting: Sighting, slack_m: float) -> int | None:
     """The last time that the thing's place was seen without it, or None if it may always have been there."""
     points = apply(anchor.world_from_camera, sighting.points)
-    within_m = 2.5 * float(np.median(sighting.points[:, 2]))
-    earlier = [k for k in keyframes.showing(points.mean(axis=0), within_m) if k.anchor.stamp < anchor.stamp]
-    latest = None
+    range_m = float(np.median(sighting.points[:, 2]))
+    earlier = [k for k in keyframes.showing(points.mean(axis=0), 2.5 * range_m) if k.anchor.stamp < anchor.stamp]
+    latest, empty = None, 0
     for keyframe in earlier[:_MOST_KEYFRAMES]:
-        frame = as_frame(keyframes, keyframe)
-        verdict = check(sighting.imprint, anchor.world_from_camera, frame, Placed(frame.world_from_camera, slack_m, 0))
+        verdict = check_keyframe(keyframes, keyframe, (anchor, sighting), slack_m)
+        if verdict is Verdict.THERE and empty:
+            return None
         # Something else in its place counts too, once an older picture has shown that the thing did arrive.
         if verdict in (Verdict.GONE, Verdict.ALTERED):
             latest = latest or keyframe
-        if latest and verdict is Verdict.GONE:
+        if verdict is Verdict.GONE:
+            # One picture is enough from a like viewpoint; from elsewhere, it takes two.
+            way_m = np.linalg.norm(keyframe.anchor.world_from_camera[:3, 3] - anchor.world_from_camera[:3, 3])
+            empty += 2 if way_m < 0.2 * range_m else 1
+        if latest and empty >= 2:
             return _held(latest, points, anchor.stamp)
     return None
+
+
+def check_keyframe(keyframes: Keyframes, keyframe: Keyframe, seen: Seen, slack_m: float) -> Verdict:
+    """What a keyframe says about the thing of a sighting."""
+    frame = keyframes.frame(keyframe)
+    return check(seen[1].imprint, seen[0].world_from_camera, frame, Placed(frame.world_from_camera, slack_m, 0))
 
 
 def _held(keyframe: Keyframe, points: Array, now: int) -> int:
@@ -38,10 +49,3 @@ def _held(keyframe: Keyframe, points: Array, now: int) -> int:
     held = int(keyframe.held[rows, columns].min())
     # If the tiles still count as unchanged, the arrival slipped past the comparison.
     return held if held < now else keyframe.anchor.stamp
-
-
-def as_frame(keyframes: Keyframes, keyframe: Keyframe) -> Frame:
-    """A keyframe with its depth at the picture's size again."""
-    view, anchor = keyframes.view(keyframe), keyframe.anchor
-    depth = cv2.resize(view.depth, view.picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return Frame(anchor.stamp, view.picture, depth, anchor.intrinsics, anchor.world_from_camera, anchor.camera)

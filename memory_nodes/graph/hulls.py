@@ -24,8 +24,10 @@ def agreement(points: Array, sightings: Sequence[Seen], slack_m: float) -> Array
         near, far = sighting.points[:, 2].min(), sighting.points[:, 2].max()
         margin, deep = slack_m * lens.fx / near, 0.6 * max(right - left, bottom - top) * near / lens.fx
         within = (u > left - margin) & (u < right + margin) & (v > top - margin) & (v < bottom + margin)
-        within &= (z > near - 2 * slack_m - 0.15 * deep) & (z < max(far, near + deep) + 2 * slack_m)
-        seen = lens.sees(local) * sighting.strength**2
+        # What lies behind the thing may be more of it, so the sighting has no say there.
+        behind = within & (z > max(far, near + deep) + 2 * slack_m)
+        within &= z > near - 2 * slack_m - 0.15 * deep
+        seen = (lens.sees(local) & ~behind) * sighting.strength**2
         inside += seen * within
         in_view += seen
     return np.divide(inside, in_view, out=np.full(len(points), np.nan), where=in_view > 0)

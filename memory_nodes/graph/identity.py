@@ -10,6 +10,7 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.hulls import Seen, containment
 from memory_nodes.graph.summaries import was_away
 from memory_nodes.perception.naming import kinship
+from memory_nodes.perception.pieces import is_nested
 from memory_nodes.records import Stay, Summary
 
 
@@ -41,6 +42,28 @@ def coincidence(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence
     return less + more + related + float(a.embedding @ b.embedding) if touching and (same_kind or same_extent) else -1.0
 
 
+def seen_apart(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence[Seen]) -> bool:
+    """Whether one look found both under their own names, and not as a whole and its piece."""
+    if (
+        a.label == b.label
+        and a.role == "furniture"
+        and np.linalg.norm(a.centre - b.centre) < 0.25 * min(a.length, b.length)
+    ):
+        return False  # There is no room for two.
+    ours, theirs = (
+        {anchor.id: s for anchor, s in seen if s.votes.get(thing.label, 0) >= 0.5 * thing.votes[thing.label]}
+        for thing, seen in ((a, seen_a), (b, seen_b))
+    )
+    return any(a.label != b.label or not is_nested(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
+
+
+def displaces(new: Summary, old: Summary) -> bool:
+    """Whether a new thing fills the space of an old one, and is not large enough to be covering it."""
+    shared = np.maximum(np.minimum(new.high, old.high) - np.maximum(new.low, old.low) + 0.01, 0).prod()
+    covers_from = 2.2 if new.role == "thing" and old.size[2] > 0.04 else 1.4
+    return bool(shared > 0.3 * (old.size + 0.01).prod() and 0.6 < new.length / old.length < covers_from)
+
+
 def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list[tuple[Stay, Stay]]:
     """Pairs of a stay that has ended, given with how its object has looked so far, and the stay that it went on to."""
     scores = np.full((len(ended), len(begun)), -1.0)
@@ -48,7 +71,7 @@ def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list
         for j, new in enumerate(begun):
             if old.last_seen < new.first_seen:
                 likenesses = [resemblance(look, new.summary) for look in looks]
-                scores[i, j] = (max(likenesses) + likenesses[-1]) / 2 + _prior(old, new)
+                scores[i, j] = (max(likenesses) + np.mean(likenesses)) / 2 + _prior(old, new)
     return [(list(ended)[i], begun[j]) for i, j in assign(scores)]
 
 
@@ -59,4 +82,4 @@ def _prior(old: Stay, new: Stay) -> float:
     if was_away(old, new):
         return 1
     nudged = np.linalg.norm(old.summary.centre - new.summary.centre) < 0.5 * old.summary.size.max()
-    return 5 if nudged else 3
+    return 5 if nudged else 2.5

@@ -12,7 +12,8 @@ from numba import njit
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.mapping.alignment import Placed
-from memory_nodes.perception.outlines import contrast_with, depth_noise
+from memory_nodes.perception.outlines import SMALL_M
+from memory_nodes.perception.surroundings import contrast_with, depth_noise
 from memory_nodes.records import AROUND, SOLID, UNRANGED, Frame, Imprint
 
 _ALIKE, _IDENTICAL = 0.6, 0.85
@@ -67,8 +68,11 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
     clear = _clearances(frame.depth, lens.vector, u, v, z, slack_px) > placed.slack_m + smear * z + depth_noise(z) / 2
     through = ranged & solid & (measured > z + tolerance) & clear
 
-    likeness = _likeness(frame.colour, u, v, colours, slack_px) if cosine > 0.5 else 0.0
+    likeness, du, dv = _likeness(frame.colour, u, v, colours, slack_px) if cosine > 0.5 else (0.0, 0, 0)
     alike = likeness > (_IDENTICAL if same_view else _ALIKE)
+    if alike and same_view:
+        matched = frame.colour[np.clip(v + dv, 0, lens.height - 1), np.clip(u + du, 0, lens.width - 1)]
+        alike = _same_hue(colours, matched, thing)
     support = ~thing & (np.abs(measured - z) < tolerance)
     telling, bare = _bare(colours, frame.colour[v, u].astype(np.float32), thing, support)
     telling &= similar_view and supported
@@ -81,7 +85,9 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
         most = 0.5 if same_view else 0.7
         by_depth = _emptied(through, solid, hidden, most) and cosine > -0.2 and range_ratio < 2.5
         standing = (solid & level).sum() > max(0.5 * solid.sum(), 0.3 * thing.sum()) and _is_tall(imprint)
-        if by_depth or (_emptied(bare | (through & telling), telling, hidden, most) and not standing):
+        # Parallax moves the pixels of a large, open thing such as a chair too far for colour to be trusted.
+        comparable = same_view or np.ptp(points[thing], axis=0).max() < SMALL_M or solid.sum() < 0.1 * thing.sum()
+        if by_depth or (_emptied(bare | (through & telling), telling, hidden, most) and comparable and not standing):
             return Verdict.GONE
     if hidden.sum() > 0.5 * thing.sum():
         return Verdict.HIDDEN
@@ -95,6 +101,13 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
 def _emptied(empty: Array, able: Array, hidden: Array, most: float) -> bool:
     """Whether enough of the samples that could show an empty place are in sight, and most of those do."""
     return bool(empty.sum() >= max(10, 0.3 * able.sum(), most * (able & ~hidden).sum()))
+
+
+def _same_hue(then: Array, now: Array, thing: Array) -> bool:
+    """Correlation goes by light and dark, and would take a green can for a red one. The light's own tint cancels."""
+    ratios = np.log((now + 30.0) / (then + 30.0))
+    shift = np.median(ratios[thing], axis=0) - (np.median(ratios[~thing], axis=0) if not thing.all() else 0)
+    return bool(np.ptp(shift) < 0.35)
 
 
 def _is_tall(imprint: Imprint) -> bool:
@@ -146,8 +159,8 @@ def _clearances(depth: Array, lens: Array, u: Array, v: Array, z: Array, reach: 
 
 
 @njit(cache=True, nogil=True)
-def _likeness(picture: Array, u: Array, v: Array, colours: Array, reach: int) -> float:
-    """The best correlation of the samples' colours with the picture, over shifts up to `reach`, nearest first."""
+def _likeness(picture: Array, u: Array, v: Array, colours: Array, reach: int) -> tuple[float, int, int]:
+    """The best correlation of the samples' colours with the picture, and its shift, of up to `reach` pixels."""
     template = colours - colours.sum(axis=0) / len(u)
     template /= np.sqrt((template * template).sum() + 1)
     best, across, down, step = -1.0, 0, 0, 2 + reach // 24
@@ -158,10 +171,10 @@ def _likeness(picture: Array, u: Array, v: Array, colours: Array, reach: int) ->
                 if likeness > best:
                     best, across, down = likeness, du, dv
         if best > _IDENTICAL:
-            return best
+            return best, across, down
     for beside in range(9):
         best = max(best, _correlation(picture, u, v, across + beside % 3 - 1, down + beside // 3 - 1, template))
-    return best
+    return best, across, down
 
 
 @njit(cache=True, nogil=True, fastmath=True)

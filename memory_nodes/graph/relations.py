@@ -20,7 +20,7 @@ def relate(stay: Stay, others: Iterable[Stay]) -> tuple[Relation, ...]:
     gaps = {o: gap for o in others if o is not stay and (gap := _gap(own, o.summary)) < REACH_M}
     by_size = sorted(gaps, key=lambda other: _footprint(other.summary))
     holder = next((o for o in by_size if _is_in(own, o.summary)), None)
-    support = None if holder else next((o for o in by_size if _is_on(own, o.summary)), None)
+    support = None if holder else _topmost([o for o in by_size if _is_on(own, o.summary)])
     cover = next((o for o in by_size if o not in (holder, support) and _is_under(own, o.summary)), None)
     near = [
         other
@@ -33,6 +33,11 @@ def relate(stay: Stay, others: Iterable[Stay]) -> tuple[Relation, ...]:
     relations += [Relation("on", support.id, support.summary.label)] if support else []
     relations += [Relation("under", cover.id, cover.summary.label)] if cover else []
     return (*relations, *(Relation("near", other.id, other.summary.label) for other in near[:_MOST_NEAR]))
+
+
+def _topmost(supports: list[Stay]) -> Stay | None:
+    """The smallest support; but of furniture the largest, since a chair at a table takes in some of its top."""
+    return supports[-1 if supports[0].summary.role == "furniture" else 0] if supports else None
 
 
 def _gap(a: Summary, b: Summary) -> float:

@@ -1,6 +1,6 @@
 """Keeping the scene graph true: check what is known, identify what a look found, and link up moves."""
 
-from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,93 +8,96 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.graph.arrivals import last_vacant
 from memory_nodes.graph.hulls import Seen
-from memory_nodes.graph.identity import assign, coincidence, resemblance, successions
+from memory_nodes.graph.identity import assign, coincidence, displaces, resemblance, seen_apart, successions
 from memory_nodes.graph.ledger import Ledger
-from memory_nodes.graph.presence import Verdict, check
+from memory_nodes.graph.presence import Verdict
 from memory_nodes.graph.summaries import has_lasted, is_listed, summarise
+from memory_nodes.graph.watch import Watch
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
-from memory_nodes.perception.pieces import is_nested
 from memory_nodes.records import SECOND, Anchor, Frame, Sighting, Stay, Summary
 
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
-_QUIET_FOR = 0.5 * SECOND
-_LINK_WITHIN = 3 * SECOND
-"""Moves are linked jointly once the scene has been quiet, and at the latest after this."""
-_SAME_VIEW = 0.15
-"""Viewpoints count as one when they are this close, as a share of the distance to the thing."""
+_QUIET_FOR, _LINK_WITHIN = 0.5 * SECOND, 3 * SECOND
+"""Moves are linked jointly once the scene has been quiet, and at the latest after the second of these."""
+_SAME_VIEW = 0.05
+_SWAP_TAKES = SECOND
 
-
-@dataclass(frozen=True, eq=False)
-class Matches:
-    """A look's sightings, each with the stay that it shows; None for a new thing."""
-
-    pairs: list[tuple[Sighting, Stay | None]]
-    informative: bool
-    """Whether any of them adds to what is known."""
+Matches: TypeAlias = list[tuple[Sighting, Stay | None]]
+"""A look's sightings, each with the stay that it shows; None for a new thing."""
 
 
 class Scene:
     """The objects, as frames and looks revise them."""
 
     def __init__(self, ledger: Ledger, keyframes: Keyframes, range_m: float) -> None:
-        self._ledger, self._keyframes, self._range_m = ledger, keyframes, range_m
+        self._ledger, self._keyframes, self._watch = ledger, keyframes, Watch(ledger, keyframes, range_m)
         self._verdicts: dict[Stay, Verdict] = {}
         self._empty_since: dict[Stay, int] = {}
         self._looked_into: set[Stay] = set()  # Doubtful things that a look has been spent on.
-        self._unlinked: tuple[int, int] | None = None  # the first and last change since moves were linked
+        self._unlinked: tuple[int, int] | None = None  # The first and last change since moves were linked.
 
     def check(self, frame: Frame, placed: Placed) -> Array:
         """Re-check the known things in view. Gives the places (n, 3) where a look would settle a doubt."""
-        self._verdicts = {stay: self._verdict(stay, frame, placed) for stay in self._in_view(frame)}
-        doubts = []
+        self._verdicts, doubts = self._watch.verdicts(frame, placed), []
         for stay, verdict in self._verdicts.items():
             if verdict is Verdict.THERE:
-                lasted = has_lasted(stay)
                 self._confirm(stay, frame.stamp, frame.camera)
-                if not lasted:
-                    self._changed(frame.stamp)
             elif verdict is Verdict.GONE:
-                since = self._empty_since.setdefault(stay, frame.stamp)
                 self._changed(frame.stamp)
-                if frame.stamp - since >= _GONE_FOR:
+                if frame.stamp - self._empty_since.setdefault(stay, frame.stamp) >= _GONE_FOR:
                     self._end(stay, frame.stamp, frame.camera)
-            altered = verdict is Verdict.ALTERED and self._has_view(stay, frame.world_from_camera)
-            doubtful = verdict is Verdict.GONE or (altered and stay.summary.role != "restless")
+                    continue
+            doubtful = verdict is Verdict.GONE or self._is_altered(stay, frame.world_from_camera, frame.stamp)
             if doubtful and is_listed(stay) and stay not in self._looked_into:
                 doubts.append(stay.summary.centre)
         return np.reshape(doubts, (-1, 3))
 
+    def has_better_view(self, frame: Frame) -> bool:
+        """Whether the frame checked last shows an uncertain thing whole, and much closer than any look did."""
+        return any(
+            verdict is Verdict.THERE
+            and 0.05 < stay.summary.confidence < 0.6
+            and len(self._ledger.sightings(stay)) < 5
+            and _share_in_view(stay.summary, frame) == 1
+            and self._watch.range_ratio(stay, frame.world_from_camera) < 0.8
+            for stay, verdict in self._verdicts.items()
+        )
+
     def identify(self, anchor: Anchor, sightings: list[Sighting], slack_m: float) -> Matches:
         """Match the sightings of the frame checked last to known things, jointly."""
-        sightings = [sighting for sighting in sightings if sighting.role != "animate"]
-        seen = [summarise([(anchor, sighting)]) for sighting in sightings]
-        known = list(dict.fromkeys(stay for s in seen for stay in self._ledger.around(s.low, s.high, 0.3)))
-        scores = [
-            [self._affinity(s, (anchor, sighting), stay, slack_m) for stay in known]
-            for s, sighting in zip(seen, sightings, strict=True)
-        ]
-        chosen = dict(assign(np.reshape(scores, (len(seen), len(known)))))
-        pairs = [(s, known[chosen[i]] if i in chosen else None) for i, s in enumerate(sightings)]
-        return Matches(pairs, any(stay is None for _, stay in pairs))
+        found = [(summarise([(anchor, s)]), s) for s in sightings if s.role != "animate"]
+        known = list(dict.fromkeys(stay for s, _ in found for stay in self._ledger.around(s.low, s.high, 0.3)))
+        scores = [[self._affinity(summary, (anchor, s), stay, slack_m) for stay in known] for summary, s in found]
+        chosen = dict(assign(np.reshape(scores, (len(found), len(known)))))
+        return [(s, known[chosen[i]] if i in chosen else None) for i, (_, s) in enumerate(found)]
 
     def revise(self, anchor: Anchor, matches: Matches, slack_m: float, kept: bool) -> None:
-        """Take in a look. `kept` says whether its picture was stored."""
-        found = []
-        for sighting, stay in matches.pairs:
+        """Take in a look. Unless its picture is `kept`, it only confirms."""
+        found, pose = [stay for _, stay in matches if stay], anchor.world_from_camera
+        unfound = [stay for stay in self._verdicts if stay not in found and stay.gone is None]
+        self._looked_into.update(unfound)
+        for sighting, stay in matches:
             if stay is None:
-                stay = self._begin(anchor, sighting, slack_m, [s for _, s in matches.pairs])
-            elif kept and not (
-                self._verdicts.get(stay) is Verdict.THERE and self._has_view(stay, anchor.world_from_camera, 0.02)
-            ):
-                self._ledger.sight(stay, anchor, sighting)
+                found.append(self._begin(anchor, sighting, slack_m, unfound))
+                continue
             self._confirm(stay, anchor.stamp, anchor.camera)
-            found.append(stay)
-        self._looked_into |= {stay for stay in self._verdicts if stay not in found and stay.gone is None}
-        for stay, verdict in self._verdicts.items():
-            unfound = kept and stay not in found and stay.gone is None and verdict is Verdict.THERE
-            if unfound and _is_plain(stay.summary, anchor) and not self._has_view(stay, anchor.world_from_camera, 0.02):
+            if kept and (self._verdicts.get(stay) is not Verdict.THERE or self._watch.novelty(stay, pose) > 0.02):
+                self._ledger.sight(stay, anchor, sighting)
+        for stay in unfound:
+            unproven = len(self._ledger.sightings(stay)) == 1 and self._verdicts[stay] is not Verdict.HIDDEN
+            in_sight = (
+                (unproven or self._verdicts[stay] is Verdict.THERE)
+                and stay.gone is None
+                and _share_in_view(stay.summary, anchor) > 0.8
+            )
+            if (
+                kept
+                and in_sight
+                and self._watch.novelty(stay, pose) > 0.02
+                and self._watch.range_ratio(stay, pose) < 1.3
+            ):
                 self._ledger.miss(stay, anchor)
         for stay in found:
             if stay in self._ledger.present:
@@ -112,65 +115,31 @@ class Scene:
             for old, new in successions(self._ledger.absent, begun):
                 self._ledger.link(old, new, stamp)
 
-    def _in_view(self, frame: Frame) -> list[Stay]:
-        boxes, lens = self._ledger.boxes, frame.intrinsics
-        centres = apply(invert(frame.world_from_camera), boxes.mean(axis=1))
-        radii = np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1, keepdims=True) / 2
-        slopes = np.array([max(lens.cx, lens.width - lens.cx) / lens.fx, max(lens.cy, lens.height - lens.cy) / lens.fy])
-        inside = (np.abs(centres[:, :2]) < centres[:, 2:] * slopes + radii).all(axis=1)
-        return [self._ledger.present[i] for i in np.flatnonzero(inside & (centres[:, 2] < self._range_m))]
+    def _is_altered(self, stay: Stay, pose: Array, stamp: int) -> bool:
+        """Whether a thing has come to look different from a viewpoint that it was sighted from."""
+        differs = self._verdicts.get(stay) is Verdict.ALTERED and stay.summary.role != "restless"
+        return differs and stamp - stay.last_seen > _SWAP_TAKES and self._watch.novelty(stay, pose) < _SAME_VIEW
 
-    def _verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:
-        """By the sighting from the nearest viewpoint. Before a thing is called gone, the next nearest have a say."""
-        verdicts = []
-        for anchor, sighting in self._nearest_views(stay, frame.world_from_camera)[:3]:
-            verdicts.append(check(sighting.imprint, anchor.world_from_camera, frame, placed))
-            if verdicts[0] is not Verdict.GONE or verdicts[-1] is Verdict.THERE:
-                return verdicts[-1]
-        return Verdict.GONE
-
-    def _nearest_views(self, stay: Stay, pose: Array) -> list[tuple[Anchor, Sighting]]:
-        """Sightings by the nearness of their viewpoint. A newer one replaces those from its own viewpoint."""
-        sightings = self._ledger.sightings(stay)[::-1]
-        eyes = np.array([anchor.world_from_camera[:3, 3] for anchor, _ in sightings])
-        replaced = np.triu(np.linalg.norm(eyes[:, None] - eyes, axis=2) < 0.03, 1).any(axis=0)
-        return [sightings[i] for i in np.argsort(np.linalg.norm(eyes - pose[:3, 3], axis=1)) if not replaced[i]]
-
-    def _has_view(self, stay: Stay, pose: Array, share: float = _SAME_VIEW) -> bool:
-        eye = self._nearest_views(stay, pose)[0][0].world_from_camera[:3, 3]
-        return bool(np.linalg.norm(eye - pose[:3, 3]) < share * np.linalg.norm(stay.summary.centre - eye))
-
-    def _affinity(self, seen: Summary, view: Seen, stay: Stay, slack_m: float) -> float:
-        anchor = view[0]
-        score = coincidence(seen, [view], stay.summary, self._ledger.sightings(stay), _reach(seen, anchor, slack_m))
-        verdict = self._verdicts.get(stay, Verdict.UNSURE)
-        if score <= 0 or stay.summary.role == "restless":
-            return score
-        if verdict is Verdict.GONE:
-            return (
-                score
-                if resemblance(seen, stay.summary) > 0
-                and np.linalg.norm(seen.centre - stay.summary.centre) < 2 * slack_m
-                else -1.0
-            )
-        # From the viewpoint of an earlier sighting, a thing must look as it did; else another has taken its place.
-        if self._has_view(stay, anchor.world_from_camera, 0.05) and _is_plain(stay.summary, anchor):
-            then = summarise(self._nearest_views(stay, anchor.world_from_camera)[:1])
-            if resemblance(seen, then) < (-4 if verdict is Verdict.THERE else -1):
-                return -1.0
+    def _affinity(self, new: Summary, seen: Seen, stay: Stay, slack_m: float) -> float:
+        anchor, old = seen[0], stay.summary
+        slack_m += 0.01 * float(np.linalg.norm(new.centre - anchor.world_from_camera[:3, 3]))
+        score = coincidence(new, [seen], old, self._ledger.sightings(stay), slack_m)
+        if score > 0 and self._verdicts.get(stay) is Verdict.GONE:
+            in_place = np.linalg.norm(new.centre - old.centre) < slack_m + 0.2 * old.length
+            return score if in_place and resemblance(new, old) > -2 else -1.0
+        if score > 0 and self._is_altered(stay, anchor.world_from_camera, anchor.stamp):
+            then = summarise(self._watch.views(stay, anchor.world_from_camera)[:1])
+            return score if resemblance(new, then) > -2 or _share_in_view(old, anchor) < 0.8 else -1.0
         return score
 
-    def _begin(self, anchor: Anchor, sighting: Sighting, slack_m: float, matched: list[Stay | None]) -> Stay:
+    def _begin(self, anchor: Anchor, sighting: Sighting, slack_m: float, unfound: list[Stay]) -> Stay:
         """Open a stay, and end those whose place the new thing has taken."""
-        seen = summarise([(anchor, sighting)])
-        vacant = last_vacant(self._keyframes, anchor, sighting, slack_m)
-        for stay in self._ledger.around(seen.low, seen.high, 0.02):
-            verdict = self._verdicts.get(stay)  # None for those that this look has just begun.
+        new, vacant = summarise([(anchor, sighting)]), last_vacant(self._keyframes, anchor, sighting, slack_m)
+        for stay in unfound:
             if (
-                verdict
-                and stay not in matched
-                and self._has_view(stay, anchor.world_from_camera, 0.05)
-                and _displaces(seen, stay.summary, verdict)
+                stay.gone is None
+                and self._is_altered(stay, anchor.world_from_camera, anchor.stamp)
+                and displaces(new, stay.summary)
             ):
                 vacant = max(vacant or 0, stay.last_seen)
                 self._end(stay, anchor.stamp, anchor.camera)
@@ -179,23 +148,18 @@ class Scene:
     def _merge_duplicates(self, stay: Stay, stamp: int, slack_m: float) -> None:
         """Views from two sides start as two stays, until a third joins them. Things seen together never merge."""
         for other in self._ledger.around(stay.summary.low, stay.summary.high, 0.1):
-            kept, dropped = sorted((stay, other), key=lambda s: (s.previous is None, s.first_seen))
-            arrived = dropped.vacant is not None and dropped.vacant >= kept.first_seen
-            if (
-                other is stay
-                or other not in self._ledger.present
-                or dropped.previous
-                or arrived
-                or other in self._empty_since
-            ):
+            if other is stay or other not in self._ledger.present or other in self._empty_since:
                 continue
+            kept, dropped = sorted((stay, other), key=lambda s: (s.previous is None, s.first_seen))
+            arrived = dropped.previous or (dropped.vacant is not None and dropped.vacant >= kept.first_seen)
             both = stay.summary, self._ledger.sightings(stay), other.summary, self._ledger.sightings(other)
-            if not _seen_apart(*both) and coincidence(*both, slack_m + 0.02) > 0:
+            if not arrived and not seen_apart(*both) and coincidence(*both, slack_m + 0.02) > 0:
                 self._ledger.merge(dropped, kept, stamp)
-                self._verdicts.pop(dropped, None)
                 stay = kept
 
     def _confirm(self, stay: Stay, stamp: int, camera: str) -> None:
+        if not has_lasted(stay):
+            self._changed(stamp)
         self._empty_since.pop(stay, None)
         self._looked_into.discard(stay)
         self._ledger.confirm(stay, stamp, camera)
@@ -209,29 +173,5 @@ class Scene:
         self._unlinked = (self._unlinked[0] if self._unlinked else stamp), stamp
 
 
-def _seen_apart(a: Summary, seen_a: list[Seen], b: Summary, seen_b: list[Seen]) -> bool:
-    """Whether one look found both under their own names, and not as a whole and its piece."""
-    ours, theirs = (
-        {anchor.id: s for anchor, s in seen if s.votes.get(thing.label, 0) >= 0.5 * thing.votes[thing.label]}
-        for thing, seen in ((a, seen_a), (b, seen_b))
-    )
-    return any(a.label != b.label or not is_nested(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
-
-
-def _reach(seen: Summary, anchor: Anchor, slack_m: float) -> float:
-    return slack_m + 0.01 * float(np.linalg.norm(seen.centre - anchor.world_from_camera[:3, 3]))
-
-
-def _is_plain(thing: Summary, anchor: Anchor) -> bool:
-    """Whether nearly all of a thing lies in the picture."""
-    return bool(anchor.intrinsics.sees(apply(invert(anchor.world_from_camera), thing.points)).mean() > 0.8)
-
-
-def _displaces(new: Summary, old: Summary, verdict: Verdict) -> bool:
-    """Whether a new thing fills the space of an old one, and is not large enough to be covering it."""
-    shared = np.maximum(np.minimum(new.high, old.high) - np.maximum(new.low, old.low) + 0.01, 0).prod()
-    ratio = np.linalg.norm(new.size) / max(np.linalg.norm(old.size), 1e-3)
-    could_cover = ratio > (2.2 if new.role == "thing" and old.size[2] > 0.04 else 1.4)
-    return bool(
-        verdict is not Verdict.HIDDEN and shared > 0.3 * (old.size + 0.01).prod() and ratio > 0.6 and not could_cover
-    )
+def _share_in_view(thing: Summary, camera: Anchor | Frame) -> float:
+    return float(camera.intrinsics.sees(apply(invert(camera.world_from_camera), thing.points)).mean())

@@ -13,13 +13,14 @@ _MOST_POINTS = 400
 _DOUBT = 3
 """The odds that a thing and its name need, together, to be as likely right as wrong."""
 _REAL = 0.8
+_PORTABLE_M = 0.5
 _LASTS = 0.15 * SECOND
 _CARRIED = 30 * SECOND
 
 
 def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summary:
-    """Weigh the sightings by their strength. Looks that missed the thing count against it."""
-    weights = np.array([s.strength**2 for _, s in sightings])
+    """Weigh the sightings by how strong and how decided they are. Looks that missed the thing count against it."""
+    weights = np.array([s.strength**2 * max(s.votes.values()) for _, s in sightings])
     tally: dict[str, float] = defaultdict(float)
     for weight, (_, sighting) in zip(weights / weights.sum(), sightings, strict=True):
         for word, chance in sighting.votes.items():
@@ -33,15 +34,17 @@ def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summ
     points = _thinned(np.concatenate([apply(a.world_from_camera, s.points) for a, s in sightings]), 4 * _MOST_POINTS)
     if len(sightings) > 1:
         shares = np.nan_to_num(agreement(points, sightings, 0.03))
-        points = points[shares >= min(0.6, np.percentile(shares, 75))]
+        points = _main_cluster(points[shares >= min(0.6, np.percentile(shares, 75))], sightings)
     points = _thinned(points, _MOST_POINTS)
-    odds = sum(s.strength / (1 - s.strength) for _, s in sightings) / (1 + 0.5 * misses)
+    odds = sum(s.strength / (1 - s.strength) for _, s in sightings) / (1 + misses / len(sightings))
+    # A vote for "office chair" is no vote against "chair".
+    share = sum(chance for word, chance in votes.items() if word.split()[-1] == label.split()[-1])
     low, high = np.percentile(points, [1.5, 98.5], axis=0)
     return Summary(
         votes=votes,
         role=best.role,
         strength=odds / (1 + odds),
-        confidence=odds * votes[label] / (_DOUBT + odds * votes[label]),
+        confidence=min(odds * share / (_DOUBT + odds * share), share + 0.1),
         embedding=mean_direction(weights, [s.embedding for _, s in sightings]),
         palette=mean_direction(weights, [s.palette for _, s in sightings]),
         points=points.astype(np.float32),
@@ -65,7 +68,9 @@ def is_real(stay: Stay) -> bool:
 
 def is_listed(stay: Stay) -> bool:
     """Whether the evidence is good enough to call this an object. The rest is kept, and may become one."""
-    came_or_went = is_real(stay) and (stay.vacant is not None or stay.gone is not None)
+    came_or_went = (
+        is_real(stay) and stay.summary.length < _PORTABLE_M and (stay.vacant is not None or stay.gone is not None)
+    )
     return has_lasted(stay) and (stay.summary.confidence >= 0.5 or came_or_went or stay.previous is not None)
 
 
@@ -83,6 +88,23 @@ def mean_direction(weights: Array, vectors: list[Array]) -> Array:
     """The weighted mean of unit vectors, as a unit vector."""
     mean = weights @ np.array(vectors)
     return (mean / np.linalg.norm(mean)).astype(np.float32)
+
+
+def _main_cluster(points: Array, sightings: list[tuple[Anchor, Sighting]]) -> Array:
+    """The connected points that most sightings show. One look's stray patch lies apart from them."""
+    from scipy.ndimage import label
+
+    low, cell = points.min(axis=0), 0.03 + float(np.ptp(points, axis=0).max()) / 20
+    cells = tuple(((points - low) / cell).astype(int).T)
+    grid = np.zeros((21, 21, 21), bool)
+    grid[cells] = True
+    clusters, count = label(grid, np.ones((3, 3, 3)))
+    shown = np.zeros(count + 1)
+    for anchor, sighting in sightings:
+        own = np.floor((apply(anchor.world_from_camera, sighting.points) - low) / cell).astype(int)
+        own = own[((own >= 0) & (own < len(grid))).all(axis=1)]
+        shown += np.bincount(clusters[tuple(own.T)], minlength=count + 1) / len(sighting.points)
+    return points[shown[clusters[cells]] >= 0.3 * shown[1:].max()]
 
 
 def _thinned(points: Array, most: int) -> Array:

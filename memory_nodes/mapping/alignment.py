@@ -20,6 +20,7 @@ _NEGLIGIBLE_M = 0.008
 _SEARCH_EVERY = 0.15 * SECOND
 _PATIENCE = 30 * SECOND
 """How long nothing is written while no view can test the pose. After that the robot is taken to be somewhere new."""
+_KIDNAP = (MOST_DRIFT[0], np.radians(30))
 _SLACK_M = 0.02
 
 
@@ -82,9 +83,9 @@ class Tracker:
         metres, radians = separation(self._motion, motion)
         if metres > 0.05 + 1.5 * seconds or radians > 0.05 + 3 * seconds:
             self._settled = False
-            if np.greater((metres, radians), MOST_DRIFT).any():
+            if np.greater((metres, radians), _KIDNAP).any():
                 self._doubted = self._doubted or frame.stamp
-            guesses, self._motion = [guess, was_corrected @ self._motion], np.eye(4)
+            guesses, self._motion = [guess, was_corrected @ self._motion], motion
             return guesses, 0.0
         self._motion = motion
         return [guess], separation(np.eye(4), motion)[1] / seconds

@@ -30,6 +30,8 @@ class Comparison:
     changes: Array
     """(n, 3): the world positions of patches whose shape or colour changed."""
     nearest: Keyframe | None
+    revisited: bool
+    """Whether a keyframe was taken from just about this viewpoint."""
     unchanged: Array
     """(TILES, TILES) bool: the tiles of the nearest keyframe that were seen whole and the same."""
 
@@ -47,7 +49,7 @@ def compare(view: View, pose: Array, keyframes: Keyframes, references: list[Keyf
 
     close = [k for k in references[:4] if np.less(separation(k.anchor.world_from_camera, pose), _CLOSE).all()][:2]
     if not close:
-        return Comparison(novelty, np.zeros((0, 3)), None, np.zeros((TILES, TILES), bool))
+        return Comparison(novelty, np.zeros((0, 3)), None, False, np.zeros((TILES, TILES), bool))
     depth = _filled(view.depth)
     results = [_differences(view, depth, keyframes.view(k), keyframe_from_camera(k, pose)) for k in close]
     changed = np.any([seen & differs for seen, differs, _ in results], axis=0)
@@ -60,7 +62,8 @@ def compare(view: View, pose: Array, keyframes: Keyframes, references: list[Keyf
     seen, differs, tiles = results[0]
     same, different = (np.bincount(tiles[seen & (differs == d)], minlength=TILES**2) for d in (False, True))
     unchanged = (same > 0.6 * depth.size / TILES**2) & (different < _LEAST_PATCH / 2)
-    return Comparison(novelty, changes, close[0], unchanged.reshape(TILES, TILES))
+    revisited = any(np.less(separation(k.anchor.world_from_camera, pose), np.divide(_CLOSE, 2)).all() for k in close)
+    return Comparison(novelty, changes, close[0], revisited, unchanged.reshape(TILES, TILES))
 
 
 def _filled(depth: Array) -> Array:

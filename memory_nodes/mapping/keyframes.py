@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert, separation
 from memory_nodes.mapping.views import View
-from memory_nodes.records import Keyframe
+from memory_nodes.records import Frame, Keyframe
 
 _SAME_VIEWPOINT = (0.15, np.radians(8))
 _CANDIDATES = 48
@@ -69,6 +70,12 @@ class Keyframes:
     def reference(self, keyframe: Keyframe) -> tuple[View, Array]:
         """A keyframe's view and pose."""
         return self.view(keyframe), keyframe.anchor.world_from_camera
+
+    def frame(self, keyframe: Keyframe) -> Frame:
+        """A keyframe with its depth at the picture's size again."""
+        view, anchor = self.view(keyframe), keyframe.anchor
+        depth = cv2.resize(view.depth, view.picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        return Frame(anchor.stamp, view.picture, depth, anchor.intrinsics, anchor.world_from_camera, anchor.camera)
 
     def twin(self, view: View, taken_by: int) -> Keyframe | None:
         """Among the latest few hundred keyframes up to a time, one whose picture is much like this view's."""

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.perception.outlines import Outline, contrast_with
+from memory_nodes.perception.outlines import Outline
+from memory_nodes.perception.surroundings import contrast_with
 from memory_nodes.records import AROUND, UNRANGED, Frame, Imprint
 
 _PALETTE_BINS = (4, 12, 12)

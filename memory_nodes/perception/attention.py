@@ -10,7 +10,7 @@ from memory_nodes.mapping.comparison import Comparison
 from memory_nodes.mapping.views import View
 from memory_nodes.records import SECOND
 
-Reason: TypeAlias = Literal["new surface", "change", "doubt", "stale"]
+Reason: TypeAlias = Literal["new surface", "change", "doubt", "better view", "stale"]
 
 _NOVELTY = 0.2
 _LEAST_GAP = 0.3 * SECOND
@@ -32,7 +32,7 @@ class Attention:
         self._changes: deque[Array] = deque(maxlen=2)
         self._backoffs: dict[tuple[int, ...], tuple[int, float]] = {}  # cell: last look, pause
 
-    def reason(self, stamp: int, view: View, comparison: Comparison, doubts: Array) -> Reason | None:
+    def reason(self, stamp: int, view: View, comparison: Comparison, doubts: Array, better_view: bool) -> Reason | None:
         """Why this frame should be looked at, if it should. `doubts` (n, 3) are places that the graph asks about."""
         self._sharpness.append(view.sharpness)
         changes, doubts = self._rested(stamp, self._lasting(comparison.changes)), self._rested(stamp, doubts)
@@ -44,6 +44,8 @@ class Attention:
             reason = "new surface"
         elif len(doubts):
             reason = "doubt"
+        elif better_view and not comparison.revisited:
+            reason = "better view"
         elif looked and stamp - looked > _STALE_AGE and stamp - self._revisited > _STALE_BUDGET:
             reason = "stale"
         else:
@@ -51,7 +53,8 @@ class Attention:
             return None
         self._wanted = stamp if self._wanted is None else self._wanted
         blurred = view.sharpness < 0.75 * max(self._sharpness) and stamp - self._wanted < _LONGEST_WAIT
-        if blurred or stamp - self._looked < _LEAST_GAP or view.is_dark:
+        hurried = stamp - self._looked < _LEAST_GAP and comparison.novelty < 2 * _NOVELTY
+        if blurred or hurried or view.is_dark:
             return None
         self._looked, self._wanted = stamp, None
         self._revisited = stamp if reason == "stale" else self._revisited

@@ -17,7 +17,7 @@ from memory_nodes.perception.vocabulary import Word
 from memory_nodes.records import Frame, Sighting
 
 _MOST_BOXES = 32
-_LEAST_SCORE = 2.0
+_LEAST_SCORE = 1.8
 """In units of the detector's `sure`. A thing that stands alone on a plain surface counts up to five times."""
 _NOT_OBJECTS = ("background", "part")
 

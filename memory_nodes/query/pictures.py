@@ -1,9 +1,8 @@
 """Finding, in the keyframes, a thing that the detector had no word for when they were taken."""
 
-from memory_nodes.graph.arrivals import as_frame
-from memory_nodes.graph.presence import Verdict, check
+from memory_nodes.graph.arrivals import check_keyframe
+from memory_nodes.graph.presence import Verdict
 from memory_nodes.graph.summaries import summarise
-from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
 from memory_nodes.models.loading import load_detector
 from memory_nodes.perception.perceiver import Perceiver
@@ -35,7 +34,7 @@ def search_pictures(
     finds = [
         (keyframe.anchor, sighting, _score(meaning, sighting, names))
         for keyframe in chosen
-        for sighting in perceiver.find(as_frame(index, keyframe), names)
+        for sighting in perceiver.find(index.frame(keyframe), names)
     ]
     anchor, sighting, score = max(finds, key=lambda find: find[2], default=(None, None, 0.0))
     return [(_followed(index, anchor, sighting), score)] if anchor and sighting and score > 0 else []
@@ -55,10 +54,7 @@ def _followed(index: Keyframes, anchor: Anchor, sighting: Sighting) -> Stay:
     stay = Stay("", "", summarise([(anchor, sighting)]), anchor.stamp, anchor.stamp)
     for keyframe in index.showing(stay.summary.centre, _RANGE_M)[:12]:
         if keyframe.anchor.stamp > anchor.stamp:
-            frame = as_frame(index, keyframe)
-            verdict = check(
-                sighting.imprint, anchor.world_from_camera, frame, Placed(frame.world_from_camera, _SLACK_M, 0)
-            )
+            verdict = check_keyframe(index, keyframe, (anchor, sighting), _SLACK_M)
             if verdict is Verdict.THERE:
                 break
             stay.gone = keyframe.anchor.stamp if verdict is Verdict.GONE else stay.gone

@@ -1,0 +1,73 @@
+"""Re-checking the known things in view, frame after frame."""
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.transforms import apply, invert
+from memory_nodes.graph.arrivals import check_keyframe
+from memory_nodes.graph.hulls import Seen
+from memory_nodes.graph.ledger import Ledger
+from memory_nodes.graph.presence import Verdict, check
+from memory_nodes.mapping.alignment import Placed
+from memory_nodes.mapping.keyframes import Keyframes
+from memory_nodes.records import Frame, Stay
+
+
+class Watch:
+    """Gives each thing in view its verdict."""
+
+    def __init__(self, ledger: Ledger, keyframes: Keyframes, range_m: float) -> None:
+        self._ledger, self._keyframes, self._range_m = ledger, keyframes, range_m
+
+    def verdicts(self, frame: Frame, placed: Placed) -> dict[Stay, Verdict]:
+        """For the present stays that reach into the field of view."""
+        boxes, lens = self._ledger.boxes, frame.intrinsics
+        centres = apply(invert(frame.world_from_camera), boxes.mean(axis=1))
+        radii = np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1, keepdims=True) / 2
+        slopes = np.array([max(lens.cx, lens.width - lens.cx) / lens.fx, max(lens.cy, lens.height - lens.cy) / lens.fy])
+        inside = (np.abs(centres[:, :2]) < centres[:, 2:] * slopes + radii).all(axis=1) & (
+            centres[:, 2] < self._range_m
+        )
+        return {
+            stay: self._verdict(stay, frame, placed)
+            for stay in (self._ledger.present[i] for i in np.flatnonzero(inside))
+        }
+
+    def views(self, stay: Stay, pose: Array) -> list[Seen]:
+        """A stay's sightings by the nearness of their viewpoint. A newer one replaces those from its own."""
+        sightings = self._ledger.sightings(stay)[::-1]
+        eyes = np.array([anchor.world_from_camera[:3, 3] for anchor, _ in sightings])
+        replaced = np.triu(np.linalg.norm(eyes[:, None] - eyes, axis=2) < 0.03, 1).any(axis=0)
+        return [sightings[i] for i in np.argsort(np.linalg.norm(eyes - pose[:3, 3], axis=1)) if not replaced[i]]
+
+    def novelty(self, stay: Stay, pose: Array) -> float:
+        """How far a viewpoint is from the nearest that the thing was sighted from, as a share of the range."""
+        eye = self.views(stay, pose)[0][0].world_from_camera[:3, 3]
+        return float(np.linalg.norm(eye - pose[:3, 3]) / max(np.linalg.norm(stay.summary.centre - eye), 0.1))
+
+    def range_ratio(self, stay: Stay, pose: Array) -> float:
+        """A viewpoint's range over that of the closest sighting of the whole thing; 0 if there was none."""
+        eyes = [a.world_from_camera[:3, 3] for a, s in self._ledger.sightings(stay) if a.intrinsics.frames(s.box)]
+        closest = min((np.linalg.norm(eye - stay.summary.centre) for eye in eyes), default=np.inf)
+        return float(np.linalg.norm(pose[:3, 3] - stay.summary.centre) / closest)
+
+    def _verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:
+        """By the sighting from the nearest viewpoint. Before a thing is called gone, others have a say."""
+        nearest, *others = self.views(stay, frame.world_from_camera)
+        verdict = check(nearest[1].imprint, nearest[0].world_from_camera, frame, placed)
+        if verdict is not Verdict.GONE:
+            return verdict
+        if any(check(s.imprint, anchor.world_from_camera, frame, placed) is Verdict.THERE for anchor, s in others[:2]):
+            return Verdict.THERE
+        return Verdict.UNSURE if self._misleads(stay, nearest, placed) else Verdict.GONE
+
+    def _misleads(self, stay: Stay, seen: Seen, placed: Placed) -> bool:
+        """Whether the sighting also says gone of a keyframe from about here, taken while the thing was there."""
+        showing = self._keyframes.showing(stay.summary.centre, self._range_m)
+        during = [k for k in showing if stay.first_seen <= k.anchor.stamp <= stay.last_seen]
+        eye = placed.world_from_camera[:3, 3]
+        ways = {k: np.linalg.norm(k.anchor.world_from_camera[:3, 3] - eye) for k in during}
+        control = min(ways, key=ways.__getitem__, default=None)
+        if control is None or ways[control] >= np.linalg.norm(seen[0].world_from_camera[:3, 3] - eye) - 0.03:
+            return False
+        return check_keyframe(self._keyframes, control, seen, placed.slack_m) is Verdict.GONE
