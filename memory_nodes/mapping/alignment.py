@@ -18,7 +18,7 @@ _TAKE_UP_M, _LET_GO_M = 0.06, 0.025
 """Reported poses are written as they are until they put the scene this far off, and again once they are back."""
 _NEGLIGIBLE_M = 0.008
 _SEARCH_EVERY = 0.15 * SECOND
-_PATIENCE = 30 * SECOND
+_PATIENCE, _PATIENCE_AFTER_JUMP = 30 * SECOND, 2 * SECOND
 """How long nothing is written while no view can test the pose. After that the robot is taken to be somewhere new."""
 _KIDNAP = (MOST_DRIFT[0], np.radians(30))
 _SLACK_M = 0.02
@@ -41,6 +41,7 @@ class Tracker:
     def __init__(self, keyframes: Keyframes, started: int, trusted: bool) -> None:
         self._keyframes = keyframes
         self._doubted = None if trusted else started  # Since when the pose has been waiting for agreement.
+        self._waits_until = started + _PATIENCE
         self._lost = self._settled = False
         self._correction: Array | None = None
         self._last: tuple[int, Array, Array] | None = None  # stamp, reported pose, corrected pose
@@ -51,7 +52,8 @@ class Tracker:
         """The pose to write the frame at and the one to compare it at; or the reason to leave it out."""
         reported = frame.world_from_camera
         guesses, turn_rate = self._predict(frame)
-        taken_by = frame.stamp - _SETTLED_AGE if self._doubted is None else self._doubted - 1
+        settled_by = frame.stamp - (_SETTLED_AGE if len(guesses) == 1 and self._correction is None else 0)
+        taken_by = settled_by if self._doubted is None else self._doubted - 1
         references = self._keyframes.references(view, guesses[-1], taken_by)
         fit = self._fit(frame, view, guesses, references) if references else None
         verdict = standing(fit, references) if fit else Standing.UNTESTED
@@ -84,7 +86,8 @@ class Tracker:
         if metres > 0.05 + 1.5 * seconds or radians > 0.05 + 3 * seconds:
             self._settled = False
             if np.greater((metres, radians), _KIDNAP).any():
-                self._doubted = self._doubted or frame.stamp
+                if self._doubted is None:
+                    self._doubted, self._waits_until = frame.stamp, frame.stamp + _PATIENCE_AFTER_JUMP
             guesses, self._motion = [guess, was_corrected @ self._motion], motion
             return guesses, 0.0
         self._motion = motion
@@ -108,7 +111,7 @@ class Tracker:
         if self._doubted is None or verdict is Standing.AGREES:
             self._doubted, self._lost = None, False
             return None
-        waiting = frame.stamp - self._doubted < _PATIENCE
+        waiting = frame.stamp < self._waits_until
         self._lost = self._lost or verdict is Standing.CONTRADICTS
         if waiting and not self._lost:
             self._lost = is_known_elsewhere(view, frame.world_from_camera, self._keyframes, self._doubted - 1)

@@ -18,7 +18,7 @@ WIDE = (0.5, 0.4, 0.3, 0.3, 0.2, 0.2, 0.15, 0.12, 0.10, 0.08, 0.06, 0.05, 0.05)
 """Per round of ICP, how far off its surface a point may lie and still pull."""
 MOST_DRIFT = (0.8, np.radians(10))
 """The largest error that is corrected. Beyond it, a pose is wrong."""
-_LEAST_SHARE = 0.012
+_LEAST_SHARE = 0.018
 """A direction that fewer of the points constrain is left alone: a few moved things must not drag the pose."""
 
 
@@ -75,7 +75,7 @@ def search(view: View, guesses: list[Array], references: list[Reference], best: 
         if not any(np.allclose(guess, tried) for tried in guesses[:i]):
             fit = register(view, guess, references, WIDE)
             if (
-                fit.quality > best.quality + 0.03
+                fit.quality > best.quality + (0.03 if best.agreeing < 0.6 else 0.08)
                 and np.less(separation(fit.world_from_camera, guess), MOST_DRIFT).all()
             ):
                 best = fit
@@ -107,7 +107,7 @@ def match_features(view: View, guess: Array, reference: Reference) -> Array | No
 
     triples = np.random.default_rng(0).integers(len(ours), size=(60, 3))
     best = max((support(_rigid(ours[t], theirs[t])) for t in triples), key=spread)
-    if best.sum() < 12 or spread(best) < max(8, 3 * spread(support(guess))):
+    if best.sum() < max(12, 2 * support(guess).sum()) or spread(best) < max(8, 1.5 * spread(support(guess))):
         return None
     pose = _rigid(ours[best], theirs[best])
     return pose if separation(pose, guess)[1] < MOST_DRIFT[1] else None

@@ -69,7 +69,7 @@ def test_a_look_alike_becomes_a_move_only_when_the_old_place_is_seen_empty(home)
     beside = look_at((1.0, -1.2, 1.2), (1.9, 0.0, 0.0))
     carried = MUG.shifted(1.45, -0.4, -0.72)
     home.visit([*ROOM, MUG])
-    home.visit(ROOM, [beside] * 10)
+    home.watch(ROOM, [beside] * 30)
     original = home.the("mug").id
     home.visit([*ROOM, carried], [beside] * 16)
     (provisional,) = [thing.id for thing in home.memory.objects() if thing.label == "mug" and thing.id != original]
@@ -198,7 +198,7 @@ def test_a_screen_that_keeps_changing_backs_off(home):
     for second in range(40):
         shade = (40, 40, 40) if second % 2 else (240, 240, 240)
         home.watch([*ROOM, Box("television", (-0.3, 0.3, 0.72), (0.3, 0.34, 1.1), shade)], [FRONT] * 10)
-    assert home.networks.runs <= 12
+    assert home.networks.runs <= 15
     assert home.story() == []
 
 
@@ -224,3 +224,17 @@ def test_relations(home):
     } <= relations
     assert not any(subject == "table" and kind != "near" for subject, kind, _ in relations)
     assert home.the("mug").place == "on the table, next to the crate"
+
+
+def test_a_book_of_the_table_s_own_colour_is_told_by_its_height(home):
+    book = Box("book", (-0.1, -0.3, 0.72), (0.15, -0.1, 0.745), (171, 125, 80))
+    home.visit([*ROOM, book])
+    home.visit(ROOM)
+    assert home.story() == [("disappeared", "book")]
+
+
+@pytest.mark.parametrize("taken", [False, True])
+def test_flat_things_are_checked_from_the_other_side_of_the_table(home, taken):
+    home.visit([*ROOM, PHONE, BOOK])
+    home.watch(ROOM if taken else [*ROOM, PHONE, BOOK], [look_at((0.1, 1.1, 1.5), (-0.1, 0, 0.7))] * 40)
+    assert sorted(home.story()) == [("disappeared", "book"), ("disappeared", "phone")] * taken

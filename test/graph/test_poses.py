@@ -10,7 +10,7 @@ from memory_nodes.errors import LostError
 from memory_nodes.perception.upright import turned
 from memory_nodes.records import SECOND
 from test.home import BOOK, FRONT, MUG, PHONE
-from test.scenes import ROOM, START, look_at, orbit, render
+from test.scenes import ROOM, START, Box, look_at, orbit, render
 from test.sources.writers import write_tum
 
 SCENE = [*ROOM, MUG, PHONE, BOOK]
@@ -55,15 +55,17 @@ def test_a_real_change_is_told_in_spite_of_the_error(home):
     assert sorted(home.story()) == [("disappeared", "phone"), ("moved", "mug")]
 
 
-def test_neighbours_that_shift_together_on_a_bare_surface_are_pose_error(home):
-    things = [
-        box.shifted(0, 0, -0.72)
-        for box in (MUG, PHONE, BOOK, replace(BOOK.shifted(0.5, -0.35, 0), name="notebook", colour=(220, 200, 30)))
+def test_neighbours_that_shift_together_on_a_level_surface_are_pose_error(home):
+    random = np.random.default_rng(0)
+    corners, colours = random.uniform((-0.6, 0.3), (0.6, 0.8), (50, 2)), random.integers(0, 255, (50, 3)).tolist()
+    pattern = [
+        Box("pattern", (x, y, 0), (x + 0.06, y + 0.05, 1e-5 * i), tuple(colours[i])) for i, (x, y) in enumerate(corners)
     ]
-    above = [look_at((0, -0.6, 1.1), (0, 0, 0))] * 16
-    home.visit([ROOM[0], *things], above)
-    home.visit([ROOM[0], *things], above, alter=off_by(offset(0.08, -0.06, 3)))
-    assert (home.present(), home.story()) == (["book", "mug", "notebook", "phone"], [])
+    scene = [ROOM[0], *pattern, *(box.shifted(0, 0, -0.72) for box in (MUG, PHONE, BOOK))]
+    above = [look_at((0, -0.6, 1.1), (0, 0.1, 0))] * 16
+    home.visit(scene, above)
+    home.visit(scene, above, alter=off_by(offset(0.08, -0.06, 3)))
+    assert (home.present(), home.story()) == (["book", "mug", "phone"], [])
 
 
 def test_late_stamps_change_nothing(home):

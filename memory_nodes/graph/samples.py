@@ -1,0 +1,59 @@
+"""An imprint's samples, as a later frame should show them if nothing has changed."""
+
+from functools import cached_property
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.transforms import apply, invert
+from memory_nodes.mapping.alignment import Placed
+from memory_nodes.records import AROUND, FLAT, SOLID, Frame, Imprint
+
+_SHUTTER_S = 0.03
+"""The time over which a turning camera smears its picture, and by which its depth may lag."""
+
+
+class Samples:
+    """Those that fall in the picture. Each array has one entry per sample."""
+
+    def __init__(self, imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Placed) -> None:
+        camera_from_imprint = invert(placed.world_from_camera) @ world_from_imprint
+        points, own = apply(camera_from_imprint, imprint.points), imprint.kinds != AROUND
+        lens, in_view = frame.intrinsics, frame.intrinsics.sees(points)
+        self.share = float(in_view[own].mean())
+        """Of the thing's own samples, how many are in the picture."""
+        self.frame, self.slack_m, self.smear = frame, placed.slack_m, placed.turn_rate * _SHUTTER_S
+        self.points, self.kinds = points[in_view], imprint.kinds[in_view]
+        self.colours = imprint.colours[in_view].astype(np.float32)
+        self.thing, self.solid = self.kinds != AROUND, self.kinds == SOLID
+        u, v = np.rint(lens.project(self.points)).astype(np.int64)
+        self.u, self.v = np.minimum(u, lens.width - 1), np.minimum(v, lens.height - 1)
+
+        then, now = imprint.points[own].mean(axis=0), points[own].mean(axis=0)
+        self.range_m = float(np.linalg.norm(now))
+        self.range_ratio = self.range_m / float(np.linalg.norm(then))
+        self.cosine = float((camera_from_imprint[:3, :3] @ then) @ now / (np.linalg.norm(then) * self.range_m + 1e-9))
+        """Of the angle between the two lines of sight."""
+        self.slack_px = int(min(lens.fx * (self.slack_m / (self.range_m + 1e-3) + 0.008 + self.smear), 60))
+
+    @property
+    def same_view(self) -> bool:
+        """Whether the picture should be all but the same."""
+        steady = self.smear * self.frame.intrinsics.fx < 2
+        return bool(steady and self.cosine > np.cos(np.radians(4)) and 0.9 < self.range_ratio < 1.1)
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether the thing was measured to be level with its support, so that it looks alike from all sides."""
+        return bool((self.kinds == FLAT).sum() > 0.6 * self.thing.sum())
+
+    @cached_property
+    def is_tall(self) -> bool:
+        """Whether the thing is large enough that depth alone tells it from its support."""
+        return bool(self.solid.sum() > 0.3 * self.thing.sum() and np.ptp(self.points[self.solid], axis=0).min() > 0.1)
+
+    @cached_property
+    def width_m(self) -> float:
+        """Across the line of sight, the narrower side of the thing, taken as a rectangle."""
+        spread = np.linalg.eigvalsh(np.cov(self.points[self.thing, :2].T, bias=True))[0]
+        return float(np.sqrt(12 * max(spread, 0)))
