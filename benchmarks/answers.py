@@ -23,7 +23,7 @@ def run(data: Path, seed: int) -> list[Figure]:
 
 
 def score_table(memory: SpatialMemory, truth: list[Visit]) -> list[Figure]:
-    """The authors' `juice_box_green` is asked for as "green juice box", and as "juice box", which any of them answers."""
+    """`juice_box_green` is asked for as "green juice box", and as "juice box", which any juice box answers."""
     right: dict[str, list[bool]] = defaultdict(list)
     for visit in truth:
         for name, place in visit.things.items():

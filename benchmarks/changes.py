@@ -117,7 +117,7 @@ def _pose_error(random: np.random.Generator) -> Array:
 
 
 def _unchanged(name: str, memory: SpatialMemory, known: list[Object]) -> list[Figure]:
-    """A new object is a duplicate if its centre lies in an older one of the same name, or within 25 cm of its centre."""
+    """A duplicate has its centre in an older object of the same name, or within 25 cm of that one's centre."""
     added = [thing for thing in memory.objects() if thing.id not in {old.id for old in known}]
     duplicates = sum(
         any(

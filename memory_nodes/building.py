@@ -77,7 +77,7 @@ def play(
                 elif outcome.clock_offset not in (clock_offset, 0):
                     clock_offset = outcome.clock_offset
                     log.warning(
-                        "These stamps are older than the memory's latest, so they count as a later visit: %.0f s were added.",
+                        "These stamps are older than the memory's latest. They count as a later visit, %.0f s on.",
                         clock_offset / SECOND,
                     )
                 report.frames += outcome.dropped is None

@@ -1,6 +1,5 @@
 """Writing an export in the format that its name asks for."""
 
-import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -41,8 +40,8 @@ def write_file(path: Path, content: bytes, memory: Path) -> None:
             raise InputError(f"{path} is the memory itself. Choose another name.")
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, "draft")
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.write(content)
+            draft.touch(0o600)
+            draft.write_bytes(content)
             draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -102,4 +102,4 @@ def picture_from(path: Path) -> "Array":
 
 
 def _is_list(annotation: Any) -> bool:
-    return tuple in map(get_origin, (annotation, *get_args(annotation)))
+    return any(get_origin(kind) is tuple for kind in (annotation, *get_args(annotation)))

@@ -29,6 +29,15 @@ class ByDepth:
         self.hidden = s.thing & (self._beyond < -self._tolerance - 0.01 - 0.05 * (s.kinds == UNRANGED))
 
     @cached_property
+    def standing(self) -> float:
+        """The share of the thing's raised samples that are in place; 0 if depth cannot tell it from its support."""
+        s, in_place = self._samples, self.level
+        if not s.is_tall:
+            telling = self.supported and depth_noise(s.range_m) < s.height_m < np.inf
+            in_place = in_place & (np.abs(self._beyond) < s.height_m / 2) & telling
+        return float((s.solid & in_place).sum() / max(s.solid.sum(), 1))
+
+    @cached_property
     def through(self) -> Array:
         """Where the thing stood out and is now seen through, by more than an error of the pose explains."""
         s, noise = self._samples, depth_noise(self._z)

@@ -23,7 +23,7 @@ def assign(scores: Array) -> list[tuple[int, int]]:
 def resemblance(a: Summary, b: Summary) -> float:
     """Log odds, from looks and size alone, that two things are one. The weights are a logistic fit to real pairs."""
     # A thing's other side can be as far off in embedding as any stranger, so below a point that says no more.
-    shape = 11 * (max(a.embedding @ b.embedding, 0.78) - 0.85) + np.log(0.02 + kinship(a.votes, b.votes))
+    shape = 11 * (max(float(a.embedding @ b.embedding), 0.78) - 0.85) + np.log(0.02 + kinship(a.votes, b.votes))
     colour = 16 * (0.32 - np.sqrt(max(1 - a.palette @ b.palette, 0)))
     misfit = min(abs(np.log((a.length + 0.02) / (b.length + 0.02))), 1) if a.whole and b.whole else 0
     return float(1.75 + shape + colour - 3.6 * misfit)

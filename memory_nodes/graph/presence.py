@@ -36,19 +36,18 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
 
     telling, bare = bare_samples(s, ~s.thing & depth.level & depth.supported)
     bare = bare & ~depth.hidden & (depth.ranged | (s.kinds == UNRANGED))
-    standing = (s.solid & depth.level).sum() / max(s.solid.sum(), 1) * s.is_tall
     if s.share > 0.6:
         # From the very same viewpoint, a good part seen empty is enough: something else may cover the rest.
         most = 0.5 if s.same_view else 0.7
         if s.cosine > -0.2 and s.range_ratio < 2.5 and _emptied(depth.through, s.solid, depth.hidden, most):
             return Verdict.GONE
-        if standing < 0.5 and _emptied(bare | (depth.through & telling), telling, depth.hidden, most):
+        if depth.standing < 0.5 and _emptied(bare | (depth.through & telling), telling, depth.hidden, most):
             return Verdict.GONE
     if is_hidden:
         return Verdict.HIDDEN
     if telling.sum() > 0.3 * s.thing.sum():
         return Verdict.ALTERED
-    return Verdict.THERE if standing > 0.7 else Verdict.UNSURE
+    return Verdict.THERE if depth.standing > 0.7 else Verdict.UNSURE
 
 
 def _emptied(empty: Array, able: Array, hidden: Array, most: float) -> bool:

@@ -45,12 +45,24 @@ class Samples:
     @cached_property
     def is_flat(self) -> bool:
         """Whether the thing was measured to be level with its support, so that it looks alike from all sides."""
-        return bool((self.kinds == FLAT).sum() > 0.6 * self.thing.sum())
+        level = (self.kinds == FLAT) | (self.solid & (self.height_m < 0.02))
+        return bool(level.sum() > 0.6 * self.thing.sum())
 
     @cached_property
     def is_tall(self) -> bool:
         """Whether the thing is large enough that depth alone tells it from its support."""
-        return bool(self.solid.sum() > 0.3 * self.thing.sum() and np.ptp(self.points[self.solid], axis=0).min() > 0.1)
+        raised = self.solid.sum() > 0.3 * self.thing.sum() and self.height_m > 0.04
+        return bool(raised and np.ptp(self.points[self.solid], axis=0).min() > 0.1)
+
+    @cached_property
+    def height_m(self) -> float:
+        """How far the thing stands off its surroundings; infinite if those are not one plane."""
+        around = self.points[~self.thing]
+        if len(around) < 10 or not self.solid.any():
+            return np.inf
+        middle = around.mean(axis=0)
+        heights = np.abs((self.points - middle) @ np.linalg.eigh(np.cov(around.T))[1][:, 0])
+        return float(heights[self.solid].max()) if heights[~self.thing].mean() < 0.005 else np.inf
 
     @cached_property
     def width_m(self) -> float:

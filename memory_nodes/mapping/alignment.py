@@ -21,6 +21,8 @@ _SEARCH_EVERY = 0.15 * SECOND
 _PATIENCE, _PATIENCE_AFTER_JUMP = 30 * SECOND, 2 * SECOND
 """How long nothing is written while no view can test the pose. After that the robot is taken to be somewhere new."""
 _KIDNAP = (MOST_DRIFT[0], np.radians(30))
+_MOST_DISCORD = 5 * SECOND
+"""One corner can fit another by chance, so a lost robot whose pose has not jumped must agree for up to this long."""
 _SLACK_M = 0.02
 
 
@@ -43,6 +45,7 @@ class Tracker:
         self._doubted = None if trusted else started  # Since when the pose has been waiting for agreement.
         self._waits_until = started + _PATIENCE
         self._lost = self._settled = False
+        self._discord = 0  # For how much longer the views have contradicted the pose than agreed with it.
         self._correction: Array | None = None
         self._last: tuple[int, Array, Array] | None = None  # stamp, reported pose, corrected pose
         self._motion = np.eye(4)
@@ -84,10 +87,9 @@ class Tracker:
         seconds, motion = max(frame.stamp - stamp, 1) / SECOND, invert(was_reported) @ reported
         metres, radians = separation(self._motion, motion)
         if metres > 0.05 + 1.5 * seconds or radians > 0.05 + 3 * seconds:
-            self._settled = False
-            if np.greater((metres, radians), _KIDNAP).any():
-                if self._doubted is None:
-                    self._doubted, self._waits_until = frame.stamp, frame.stamp + _PATIENCE_AFTER_JUMP
+            self._settled, self._discord = False, 0
+            if self._doubted is None and np.greater((metres, radians), _KIDNAP).any():
+                self._doubted, self._waits_until = frame.stamp, frame.stamp + _PATIENCE_AFTER_JUMP
             guesses, self._motion = [guess, was_corrected @ self._motion], motion
             return guesses, 0.0
         self._motion = motion
@@ -108,7 +110,10 @@ class Tracker:
         return fit
 
     def _refusal(self, frame: Frame, view: View, verdict: Standing) -> str | None:
-        if self._doubted is None or verdict is Standing.AGREES:
+        if self._doubted is not None and self._last and verdict is not Standing.UNTESTED:
+            elapsed = (frame.stamp - self._last[0]) * (1 if verdict is Standing.CONTRADICTS else -1)
+            self._discord = min(max(self._discord + elapsed, 0), _MOST_DISCORD)
+        if self._doubted is None or (verdict is Standing.AGREES and not self._discord):
             self._doubted, self._lost = None, False
             return None
         waiting = frame.stamp < self._waits_until

@@ -66,8 +66,8 @@ def sample_depth(
             a, b = (min(a, _F(1e8)) if a > 0 else _F(0)), (min(b, _F(1e8)) if b > 0 else _F(0))
             low[u], high[u] = min(a if a > 0 else none, b if b > 0 else none), max(a, b)
         for column in range(columns):
-            u = np.uint32(column * step)
-            near[column], high[column] = min(low[u], low[u + 1]), max(high[u], high[u + 1])
+            at = np.uint32(column * step)
+            near[column], high[column] = min(low[at], low[at + 1]), max(high[at], high[at + 1])
         down = _F((row * step + 0.5 - lens[3]) / lens[1])
         x0, y0, z0 = m[0, 1] * down + m[0, 2], m[1, 1] * down + m[1, 2], m[2, 1] * down + m[2, 2]
         x1, y1, z1, x2, y2, z2 = m[0, 0], m[1, 0], m[2, 0], m[0, 3], m[1, 3], m[2, 3]
@@ -195,7 +195,7 @@ def update_blocks(
                 missed = (depth > 0) & (depth * _F(1.01) + gap < free[n])
                 # A voxel whose centre is out of view takes no hit, because nothing could clear it again.
                 vote = np.int32(1 if (hit[n] > 0) & (free[n] >= 0) else -1 if missed else 0)
-                new = np.int32(vote if old == 0 else min(max(old + 2 * vote, -FIRM), FIRM))
+                new = np.int32(vote if old == 0 else min(max(old + 2 * vote, -FIRM), FIRM))  # type: ignore[arg-type]
                 rose = DISCOVERED if old == 0 else APPEARED
                 kind = np.int32(0 if (old > 0) == (new > 0) else rose if new > 0 else CLEARED)
                 block[n], change[n] = new, kind

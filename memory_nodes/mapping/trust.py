@@ -35,7 +35,7 @@ def standing(fit: Fit, references: list[Reference]) -> Standing:
 
 
 def is_known_elsewhere(view: View, pose: Array, keyframes: Keyframes, taken_by: int) -> bool:
-    """Whether this very view is stored with quite another pose. That shows a wrong origin even where maps do not meet."""
+    """Whether this very view is stored with quite another pose: a wrong origin, even where the maps do not meet."""
     twin = keyframes.twin(view, taken_by)
     if (
         twin is None

@@ -37,8 +37,8 @@ def checked(frame: Frame) -> Frame:
     return replace(
         frame,
         stamp=int(frame.stamp),
-        colour=np.require(colour, requirements="CW"),
-        depth=np.require(depth, np.float32, requirements="CW"),
+        colour=np.require(colour, requirements=["C", "W"]),
+        depth=np.require(depth, np.float32, requirements=["C", "W"]),
         world_from_camera=pose,
     )
 

@@ -29,14 +29,15 @@ def load_detector(settings: ModelSettings, words: Sequence[str], remember: bool 
 
         weights = settings.detector_weights or GROUNDING_DINO_WEIGHTS
         return GroundingDinoDetector(weights, settings.segmenter_weights, device, words)
-    return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, device), words, remember)
+    return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, settings), words, remember)
 
 
 def load_encoder(settings: ModelSettings) -> Encoder:
     """The image-text encoder. Raises ModelError if its weights cannot be had."""
     weights = settings.encoder_weights
-    return SiglipEncoder(identity(weights), _network("siglip", weights, choose_device(settings.device)))
+    return SiglipEncoder(identity(weights), _network("siglip", weights, settings))
 
 
-def _network(family: Family, weights: str, device: str) -> Network:
-    return CpuNetwork(family, weights) if device == "cpu" else TorchNetwork(family, weights, device)
+def _network(family: Family, weights: str, settings: ModelSettings) -> Network:
+    device = choose_device(settings.device)
+    return CpuNetwork(family, weights, settings.threads) if device == "cpu" else TorchNetwork(family, weights, device)

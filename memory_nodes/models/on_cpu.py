@@ -18,6 +18,7 @@ from tokenizers import Tokenizer
 
 from memory_nodes.errors import ModelError
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.models import pointwise
 from memory_nodes.models.cache import cache_folder, seal, verified, writing
 from memory_nodes.models.interfaces import Facts, Family, Tower
 from memory_nodes.models.telemetry import import_openvino
@@ -36,8 +37,8 @@ _OPTIONS = {
 class CpuNetwork:
     """A `Network`, converted on first use and cached."""
 
-    def __init__(self, family: Family, weights: str) -> None:
-        self.key = cache_key(family, weights, "cpu")
+    def __init__(self, family: Family, weights: str, threads: int = 0) -> None:
+        self.key, self._threads = cache_key(family, weights, "cpu"), threads
         self._folder = cache_folder() / self.key
         self._requests: dict[Tower, Any] = {}
         self._lock = threading.Lock()
@@ -68,7 +69,10 @@ class CpuNetwork:
         core = import_openvino().Core()
         with self._reading():
             verified(self._folder / f"{tower}.bin")
-            return core.compile_model(verified(self._folder / f"{tower}.xml"), "CPU", _OPTIONS)
+            model = core.read_model(verified(self._folder / f"{tower}.xml"))
+        if tower == "image" and pointwise.pays_here():
+            pointwise.as_convolutions(model)
+        return core.compile_model(model, "CPU", _OPTIONS | {"INFERENCE_NUM_THREADS": self._threads})
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -9,13 +9,15 @@ _MUST_BE_EMPTY = {
     "keyframes have no picture": "SELECT 1 FROM keyframes WHERE anchor NOT IN (SELECT anchor FROM pictures)",
     "stays have no summary": "SELECT 1 FROM stays WHERE id NOT IN (SELECT stay FROM summaries)",
     "stays have no picture": "SELECT 1 FROM summaries WHERE keyframe NOT IN (SELECT anchor FROM pictures)",
-    "stays have no sighting": "SELECT id FROM stays EXCEPT SELECT a.stay FROM aliases a JOIN sightings s ON s.stay = a.id",
+    "stays have no sighting": (
+        "SELECT id FROM stays EXCEPT SELECT a.stay FROM aliases a JOIN sightings s ON s.stay = a.id"
+    ),
     "ids resolve to no stay": "SELECT 1 FROM aliases WHERE stay NOT IN (SELECT id FROM stays)",
     "stays have their times out of order": (
         "SELECT 1 FROM stays WHERE last_seen < first_seen OR gone < last_seen OR vacant > first_seen"
     ),
     "stays follow one that is missing or has not ended": (
-        "SELECT 1 FROM stays WHERE previous IS NOT NULL AND previous NOT IN (SELECT id FROM stays WHERE gone IS NOT NULL)"
+        "SELECT previous FROM stays WHERE previous NOTNULL EXCEPT SELECT id FROM stays WHERE gone NOTNULL"
     ),
     "blocks have no time": "SELECT x, y, z FROM blocks EXCEPT SELECT x, y, z FROM block_visits",
 }
