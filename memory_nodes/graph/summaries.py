@@ -22,7 +22,9 @@ def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summ
     """Weigh the sightings by how strong and how decided they are. Looks that missed the thing count against it."""
     weights = np.array([s.strength**2 * max(s.votes.values()) for _, s in sightings])
     tally: dict[str, float] = defaultdict(float)
-    for weight, (_, sighting) in zip(weights / weights.sum(), sightings, strict=True):
+    # One telling side, such as a front with drawers, says more than several plain ones.
+    says = weights / [1.05 - max(s.votes.values()) for _, s in sightings]
+    for weight, (_, sighting) in zip(says / says.sum(), sightings, strict=True):
         for word, chance in sighting.votes.items():
             tally[word] += float(weight) * chance
     votes = {word: round(tally[word], 4) for word in sorted(tally, key=lambda word: -tally[word])[:8]}

@@ -48,7 +48,7 @@ class Watch:
     def range_ratio(self, stay: Stay, pose: Array) -> float:
         """A viewpoint's range over that of the closest sighting of the whole thing; 0 if there was none."""
         eyes = [a.world_from_camera[:3, 3] for a, s in self._ledger.sightings(stay) if a.intrinsics.frames(s.box)]
-        closest = min((float(np.linalg.norm(eye - stay.summary.centre)) for eye in eyes), default=np.inf)
+        closest = np.linalg.norm(np.reshape(eyes, (-1, 3)) - stay.summary.centre, axis=1).min(initial=np.inf)
         return float(np.linalg.norm(pose[:3, 3] - stay.summary.centre) / closest)
 
     def _verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:

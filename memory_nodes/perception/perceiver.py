@@ -12,7 +12,7 @@ from memory_nodes.models.interfaces import Detector, Encoder
 from memory_nodes.perception import appearance
 from memory_nodes.perception.naming import Namer
 from memory_nodes.perception.outlines import Outline, outline
-from memory_nodes.perception.pieces import wholes
+from memory_nodes.perception.pieces import is_floor, wholes
 from memory_nodes.perception.vocabulary import Word
 from memory_nodes.records import Frame, Sighting
 
@@ -66,7 +66,7 @@ class Perceiver:
         """Find the things in an upright frame."""
         found = self._candidates(frame, self._is_object, _LEAST_SCORE, _MOST_BOXES)
         named = zip(self._sightings(frame, found), (candidate.shape for candidate in found), strict=True)
-        things = wholes([(sighting, shape) for sighting, shape in named if sighting.role not in _NOT_OBJECTS])
+        things = wholes([(s, shape) for s, shape in named if s.role not in _NOT_OBJECTS and not is_floor(s, frame)])
         return Look(things, self._encoder.embed_images([frame.colour])[0])
 
     def find(self, frame: Frame, names: Container[str]) -> list[Sighting]:

@@ -1,11 +1,13 @@
-"""Telling whole things from their pieces, since a detector boxes both."""
+"""Telling whole things from their pieces, and from the floor, since a detector boxes them all."""
 
 import numpy as np
 
 from memory_nodes.geometry.shapes import area, shared_area
 from memory_nodes.perception.naming import kinship
 from memory_nodes.perception.outlines import Outline
-from memory_nodes.records import Sighting
+from memory_nodes.records import Frame, Sighting
+
+_WIDEST_M = 1.2
 
 
 def wholes(found: list[tuple[Sighting, Outline]]) -> list[Sighting]:
@@ -15,6 +17,18 @@ def wholes(found: list[tuple[Sighting, Outline]]) -> list[Sighting]:
         if not any(is_nested(sighting, other) and kinship(sighting.votes, other.votes) > 0.6 for other, _ in kept):
             kept.append((sighting, shape))
     return [sighting for sighting, shape in kept if not any(_is_part(sighting, shape, *whole) for whole in kept)]
+
+
+def is_floor(sighting: Sighting, frame: Frame) -> bool:
+    """Whether a table or desk is mostly the lowest surface in view, and wider each way than such furniture is."""
+    if sighting.role != "furniture":
+        return False
+    depth = np.nan_to_num(frame.depth[::16, ::16], posinf=0)
+    v, u = np.nonzero(depth > 0)
+    heights = frame.intrinsics.lift(16 * u, 16 * v, depth[v, u]) @ frame.world_from_camera[2, :3]
+    points = sighting.points @ frame.world_from_camera[:3, :3].T
+    low = points[points[:, 2] < np.percentile(heights, 5) + 0.12, :2] if len(heights) else points[:0]
+    return len(low) > max(0.6 * len(points), 2) and bool(12 * np.linalg.eigvalsh(np.cov(low.T))[0] > _WIDEST_M**2)
 
 
 def is_nested(a: Sighting, b: Sighting) -> bool:
