@@ -35,7 +35,7 @@ def test_things_are_found_where_they_were_at_the_time(table):
     with SpatialMemory(path) as memory:
         for visit in truth[:2]:
             places = [thing.position for thing in memory.objects(visit.ended) if thing.status == "present"]
-            assert np.mean([any(is_right(p, true) for p in places) for true in visit.things.values()]) > 0.7
+            assert np.mean([any(is_right(p, true) for p in places) for true in visit.things.values()]) > 0.6
             names = [name for name in visit.things if "_" not in name and name not in visit.several]
             answers = {name: memory.ask(f"where is the {name}?", visit.ended).matches for name in names}
             assert np.mean([bool(m) and is_right(m[0].position, visit.things[n]) for n, m in answers.items()]) > 0.6

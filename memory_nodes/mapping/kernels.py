@@ -16,6 +16,7 @@ FIRM = 5
 """The cap on occupancy. In steps of two, three frames in a row overturn it."""
 DISCOVERED, APPEARED, CLEARED = 1, 2, 3
 _TILE = 8
+_LANES = 8
 _OFFSETS = np.ascontiguousarray(np.indices((EDGE, EDGE, EDGE)).reshape(3, -1), np.float32) + np.float32(0.5)
 _F = np.float32
 
@@ -43,6 +44,32 @@ def number_blocks(table: Array, keys: Array, count: int, wanted: Array, add: boo
             count += 1
         numbers[i] = table[at]
     return numbers, count
+
+
+@njit(cache=True, nogil=True)
+def local_grid(
+    world_from_camera: Array, lens: Array, width: int, height: int, step: int, voxel_m: float, reach: float
+) -> tuple[Array, Array, Array, Array]:
+    """A box of blocks round the field of view: its first block, its shape, grid_from_camera and image_from_grid."""
+    origin, shape = np.empty(3, np.int32), np.empty(3, np.int32)
+    grid_from_camera, image_from_grid = world_from_camera[:3] / voxel_m, np.zeros((3, 4))
+    for axis in range(3):
+        m, low, high = grid_from_camera[axis], 0.0, 0.0
+        for u in (-1, width):
+            for v in (-1, height):
+                corner = reach * (m[0] * (u - lens[2]) / lens[0] + m[1] * (v - lens[3]) / lens[1] + m[2])
+                low, high = min(low, corner), max(high, corner)
+        origin[axis] = np.floor((m[3] + low) / EDGE - 0.01)
+        shape[axis] = np.ceil((m[3] + high) / EDGE + 0.01) - origin[axis]
+        m[3] -= origin[axis] * EDGE
+        x, y, z = m[0] * voxel_m**2, m[1] * voxel_m**2, m[2] * voxel_m**2
+        # Onto the samples: one more for the border, and a half so that truncation rounds.
+        image_from_grid[0, axis] = (lens[0] * x + (lens[2] - 0.5) * z) / step + 1.5 * z
+        image_from_grid[1, axis] = (lens[1] * y + (lens[3] - 0.5) * z) / step + 1.5 * z
+        image_from_grid[2, axis] = z
+        for row in range(3):
+            image_from_grid[row, 3] -= image_from_grid[row, axis] * m[3]
+    return origin, shape, grid_from_camera, image_from_grid
 
 
 @njit(cache=True, nogil=True, parallel=True, error_model="numpy")
@@ -110,28 +137,32 @@ def clearance(nearest: Array) -> tuple[Array, Array]:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def blocks_in_view(hits: Array, tiles: Array, image_from_grid: Array, shape: Array) -> tuple[Array, Array]:
-    """Cells of the local grid that this frame may change, and per cell and voxel 1 + the sample that hit it."""
+    """Cells of the local grid that this frame may change; and per voxel 1 + the sample that hit it.
+
+    Cells with a hit come first, each with its row of samples. The rest share one last, empty row.
+    """
     slots = np.full(shape[0] * shape[1] * shape[2], -1, np.int32)
-    flat = hits.ravel()
+    flat, struck = hits.ravel(), 0
     for voxel in flat:
-        if voxel >= 0:
-            slots[voxel >> 9] = 0
+        if voxel >= 0 and slots[np.uint32(voxel >> 9)] < 0:
+            slots[voxel >> 9], struck = struck, struck + 1
     m, farthest = image_from_grid, tiles.max()
     half = 0.5 * (EDGE - 1) * (abs(m[2, 0]) + abs(m[2, 1]) + abs(m[2, 2]))
-    cells, count, cell = np.empty((len(slots), 3), np.int32), 0, -1
+    cells, count, cell = np.empty((len(slots), 3), np.int32), struck, -1
     for i in range(shape[0]):
         for j in range(shape[1]):
             for k in range(shape[2]):
                 cell += 1
+                slot = slots[cell]
                 z = (m[2, 0] * (i + 0.5) + m[2, 1] * (j + 0.5) + m[2, 2] * (k + 0.5)) * EDGE + m[2, 3]
-                if slots[cell] == 0 or (-half < z < farthest + half and _is_seen(tiles, m, i, j, k, z - half)):
-                    cells[count, 0], cells[count, 1], cells[count, 2] = i, j, k
-                    slots[cell] = count
-                    count += 1
-    samples = np.zeros((count, VOXELS), np.int32)
+                if slot < 0 and -half < z < farthest + half and _is_seen(tiles, m, i, j, k, z - half):
+                    slot, count = count, count + 1
+                if slot >= 0:
+                    cells[slot, 0], cells[slot, 1], cells[slot, 2] = i, j, k
+    samples = np.zeros((struck + 1, VOXELS), np.int32)
     for sample in range(len(flat)):
         if flat[sample] >= 0:
-            samples[slots[flat[sample] >> 9], flat[sample] & 511] = sample + 1
+            samples[np.uint32(slots[np.uint32(flat[sample] >> 9)]), np.uint32(flat[sample] & 511)] = sample + 1
     return cells[:count], samples
 
 
@@ -173,10 +204,16 @@ def update_blocks(
     m, flat, gap = image_from_grid.astype(_F), clear.ravel(), _F(margin)
     width, last_u, last_v = np.int32(clear.shape[1]), _F(clear.shape[1] - 1), _F(clear.shape[0] - 1)
     inner = _within_block(m)
-    for lane in prange(16):  # Interleaved, because neighbouring blocks cost alike.
+    for lane in prange(_LANES):  # A block keeps its lane from frame to frame, and so stays in one core's cache.
         us, vs, zs = inner[0], inner[1], inner[2]
         pixels, free = np.empty(VOXELS, np.uint32), np.empty(VOXELS, _F)
-        for slot in range(lane, len(cells), 16):
+        for slot in range(len(cells)):
+            if numbers[slot] >> 1 & (_LANES - 1) != lane:
+                continue
+            block, struck = occupancy[numbers[slot]], slot < len(samples) - 1
+            if not struck and _is_firmly_free(block):
+                states[slot] = 1
+                continue
             x, y, z = _F(cells[slot, 0] * EDGE), _F(cells[slot, 1] * EDGE), _F(cells[slot, 2] * EDGE)
             u0 = m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]
             v0 = m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]
@@ -188,8 +225,8 @@ def update_blocks(
                 pixels[n] = v * width + u
             for n in range(VOXELS):
                 free[n] = flat[pixels[n]]
-            block, hit, change = occupancy[numbers[slot]], samples[slot], changes[slot]
-            seen = changed = touched = np.int32(0)
+            hit, change = samples[min(slot, len(samples) - 1)], changes[slot]
+            seen = changed = np.int32(0)
             for n in range(VOXELS):
                 old, depth = np.int32(block[n]), z0 + zs[n]
                 missed = (depth > 0) & (depth * _F(1.01) + gap < free[n])
@@ -199,11 +236,19 @@ def update_blocks(
                 rose = DISCOVERED if old == 0 else APPEARED
                 kind = np.int32(0 if (old > 0) == (new > 0) else rose if new > 0 else CLEARED)
                 block[n], change[n] = new, kind
-                seen, changed, touched = np.int32(seen | vote), np.int32(changed | kind), np.int32(touched | hit[n])
+                seen, changed = np.int32(seen | vote), np.int32(changed | kind)
             states[slot] = 2 if changed else 1 if seen else 0
-            if touched:
+            if struck:
                 _paint(colours[numbers[slot]], hit, change, picture, step, width - 2)
     return changes, states
+
+
+@njit(cache=True, nogil=True)
+def _is_firmly_free(block: Array) -> bool:
+    others = np.int8(0)
+    for n in range(VOXELS):
+        others = np.int8(others | (block[n] ^ -FIRM))
+    return bool(others == 0)
 
 
 @njit(cache=True, nogil=True)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.mapping import kernels
 from memory_nodes.mapping.kernels import EDGE, FIRM, VOXELS
 from memory_nodes.records import SECOND, Block, BlockVisit, Frame
@@ -71,17 +70,11 @@ class VoxelMap:
         """Add one frame's surfaces, and clear the space before them."""
         lens = frame.intrinsics
         step = max(1, int(min(lens.fx, lens.fy) * self.voxel_m / self.range_m))
-        origin, shape = self._local_grid(frame)
-        grid_from_camera = frame.world_from_camera[:3] / self.voxel_m
-        grid_from_camera[:, 3] -= origin * EDGE
-        camera_from_grid = invert(frame.world_from_camera)[:3]
-        camera_from_grid[:, 3] += camera_from_grid[:, :3] @ origin * (EDGE * self.voxel_m)
-        camera_from_grid[:, :3] *= self.voxel_m
-        # Onto the samples: one more for the border, and a half so that truncation rounds.
-        u0, v0 = (lens.cx - 0.5) / step + 1.5, (lens.cy - 0.5) / step + 1.5
-        image_from_grid = np.array([[lens.fx / step, 0, u0], [0, lens.fy / step, v0], [0, 0, 1]]) @ camera_from_grid
-
-        nearest, hits = kernels.sample_depth(frame.depth, step, self.range_m, lens.vector, grid_from_camera, shape)
+        vector, pose = lens.vector, np.ascontiguousarray(frame.world_from_camera)
+        origin, shape, grid_from_camera, image_from_grid = kernels.local_grid(
+            pose, vector, lens.width, lens.height, step, self.voxel_m, self.range_m
+        )
+        nearest, hits = kernels.sample_depth(frame.depth, step, self.range_m, vector, grid_from_camera, shape)
         clear, tiles = kernels.clearance(nearest)
         cells, samples = kernels.blocks_in_view(hits, tiles, image_from_grid, shape)
         keys = cells + origin
@@ -142,16 +135,6 @@ class VoxelMap:
             [Block(tuple(self._keys[n].tolist()), self._occupancy[n], self._colours[n]) for n in numbers],
             [BlockVisit(tuple(self._keys[n].tolist()), *self._visits[n].tolist()) for n in visited],
         )
-
-    def _local_grid(self, frame: Frame) -> tuple[Array, Array]:
-        """The first block and the size in blocks of a box round the camera's field of view."""
-        lens, far = frame.intrinsics, self.range_m
-        xs = [(u - lens.cx) / lens.fx * far for u in (-1, lens.width)]
-        ys = [(v - lens.cy) / lens.fy * far for v in (-1, lens.height)]
-        corners = apply(frame.world_from_camera, np.array([(0, 0, 0), *((x, y, far) for x in xs for y in ys)]))
-        corners /= EDGE * self.voxel_m
-        origin = np.floor(corners.min(axis=0) - 0.01).astype(np.int32)
-        return origin, np.ceil(corners.max(axis=0) + 0.01).astype(np.int32) - origin
 
     def _locate(self, points: Array) -> tuple[Array, Array]:
         voxels = np.floor(points / self.voxel_m).astype(np.int32, order="C")
