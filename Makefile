@@ -1,11 +1,10 @@
-# make            set up .venv/ with the library, the command and the development tools
-# make test       run the tests; PYTEST_ARGS="test/models -x" narrows them
-# make lint       check style, types and the order of imports between layers
-# make bench-deps add what the benchmarks compare against
+# make        set up .venv/ with the library, the command and the development tools
+# make test   run all tests; test-core and test-ros are its halves, and PYTEST_ARGS="-k lost" narrows them
+# make lint   check style, types and the order of imports between layers
+# make nodes  set up .venv/nodes/ with the pip packages that the ROS nodes need
 
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip
 
 # cpu leaves out several GB of CUDA libraries. default takes whichever torch the configured index offers.
 TORCH ?= $(shell [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && echo cpu || echo default)
@@ -13,12 +12,25 @@ TORCH_VERSION ?= 2.13.0
 # An extra package index that offers CPU builds of torch.
 TORCH_INDEX ?=
 
-.PHONY: install test lint bench-deps
+# A torch that is already there is kept. Failing pip's own indexes, uv knows where PyTorch publishes CPU builds.
+define install_torch
+	[ $(TORCH) != cpu ] || $(1)/pip show --quiet torch 2>/dev/null \
+	|| $(1)/pip install $(if $(TORCH_INDEX),--extra-index-url '$(TORCH_INDEX)') 'torch==$(TORCH_VERSION)+cpu' \
+	|| { $(1)/pip install uv && $(1)/uv pip install --python $(1)/python --torch-backend cpu 'torch==$(TORCH_VERSION)'; } \
+	|| echo 'No CPU build of torch is in reach, so the larger default build follows. TORCH_INDEX can name a source.' >&2
+endef
+
+.PHONY: install test test-core test-ros lint nodes
 
 install: .venv/.installed
 
-test: install
+test: test-core test-ros
+
+test-core: install
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+test-ros: install
+	test/ros/workspace/enter python -m pytest test/ros $(PYTEST_ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -26,19 +38,19 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench-deps: install
-	$(PIP) install -e '.[bench]'
+nodes: .venv/nodes/.installed
 
-$(BIN)/pip:
+.venv/.installed: setup.py
 	$(PYTHON) -m venv .venv
+	$(call install_torch,$(BIN))
+	$(BIN)/pip install -e '.[dev]'
+	touch $@
 
-# A torch that is already there is kept. Failing pip's own indexes, uv knows where PyTorch publishes CPU builds.
-.venv/.installed: setup.py | $(BIN)/pip
-ifeq ($(TORCH),cpu)
-	$(PIP) show --quiet torch 2>/dev/null \
-	|| $(PIP) install $(if $(TORCH_INDEX),--extra-index-url '$(TORCH_INDEX)') 'torch==$(TORCH_VERSION)+cpu' \
-	|| { $(PIP) install uv && $(BIN)/uv pip install --python $(BIN)/python --torch-backend cpu 'torch==$(TORCH_VERSION)'; } \
-	|| echo 'No CPU build of torch is in reach, so the larger default build follows. TORCH_INDEX can name a source.' >&2
-endif
-	$(PIP) install -e '.[dev]'
+# It sees the system's packages and changes none. ROS's messages and a Jetson's torch are built for the system's
+# NumPy, so its major version is kept, and so is that torch.
+.venv/nodes/.installed: setup.py
+	$(PYTHON) -m venv --system-site-packages $(@D)
+	$(@D)/bin/pip list --format=freeze | sed -n -e 's/^numpy==1\..*/numpy<2/p' -e '/^torch==/p' > $(@D)/kept.txt
+	$(call install_torch,$(@D)/bin)
+	$(@D)/bin/pip install --constraint $(@D)/kept.txt .
 	touch $@

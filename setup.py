@@ -34,7 +34,9 @@ setup(
         "zstandard>=0.20",
     ],
     extras_require={
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pyyaml", "ruff", "types-PyYAML"],
-        "bench": ["open3d>=0.19"],
+        "dev": [
+            *("hypothesis", "import-linter", "mypy", "pytest", "pyyaml", "ruff", "types-PyYAML"),
+            "open3d>=0.19; platform_machine == 'x86_64'",
+        ],
     },
 )

@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from memory_nodes.errors import InputError, LostError
+from memory_nodes.geometry.arrays import Array
 from memory_nodes.mapping.validation import checked
+from memory_nodes.perception.perceiver import Eyes
 from memory_nodes.pipeline import Pipeline
 from memory_nodes.records import SECOND, Frame
 from memory_nodes.settings import SourceSettings
@@ -57,6 +59,7 @@ def open_all(paths: Sequence[Path], settings: SourceSettings) -> list[Recording]
 def play(
     db: Database,
     pipeline: Pipeline,
+    eyes: Eyes | None,
     recordings: Sequence[Recording],
     start: int | None,
     progress: Callable[[BuildReport], None],
@@ -71,7 +74,7 @@ def play(
         _check_world(db, pipeline, recording)
         with ThreadPoolExecutor(1) as reader:
             for frame in _read_ahead(reader, recording.frames()):
-                outcome = pipeline.observe(checked(replace(frame, stamp=frame.stamp + shift)))
+                outcome = pipeline.observe(checked(replace(frame, stamp=frame.stamp + shift)), eyes)
                 if outcome.dropped:
                     report.dropped[outcome.dropped] += 1
                 elif outcome.clock_offset not in (clock_offset, 0):
@@ -95,19 +98,22 @@ def play(
     return report
 
 
-def _check_world(db: Database, pipeline: Pipeline, recording: Recording) -> None:
-    """The first recording fixes the memory's world frame and up direction; later ones must agree with the map."""
-    sample = [checked(frame) for frame in recording.sample(_SAMPLE)]
+def settle_world(db: Database, world_frame: str | None, up: Callable[[], Array]) -> None:
+    """The first input fixes the memory's world frame and up direction."""
     if db.fact("world_from_source") is None:
-        up = find_up(sample)
-        db.settle("world_from_source", level(up).tolist())
-        if not np.allclose(up, (0, 0, 1)):
-            log.info("Up is (%.2f, %.2f, %.2f) in the recording; positions are turned so that z is up.", *up + 0.0)
-    if recording.world_frame and (known := db.settle("world_frame", recording.world_frame)) != recording.world_frame:
+        db.settle("world_from_source", level(found := up()).tolist())
+        if not np.allclose(found, (0, 0, 1)):
+            log.info("Up is (%.2f, %.2f, %.2f) in the input; positions are turned so that z is up.", *found + 0.0)
+    if world_frame and (known := db.settle("world_frame", world_frame)) != world_frame:
         raise InputError(
-            f"The memory is in the frame {known!r}, but this recording's poses are in {recording.world_frame!r}. "
+            f"The memory is in the frame {known!r}, but these poses are in {world_frame!r}. "
             f"Give --world-frame {known}, or build another memory."
         )
+
+
+def _check_world(db: Database, pipeline: Pipeline, recording: Recording) -> None:
+    sample = [checked(frame) for frame in recording.sample(_SAMPLE)]
+    settle_world(db, recording.world_frame, lambda: find_up(sample))
     if not pipeline.vouch_for(sample):
         raise LostError(
             "The robot is lost: this recording's walls and furniture contradict the map, so none of it was used. "

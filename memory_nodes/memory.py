@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,9 +11,10 @@ from memory_nodes.errors import InputError, StoreError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.events import Event, events_of
 from memory_nodes.history.listing import Object, listing
-from memory_nodes.history.objects import things
-from memory_nodes.records import Frame
-from memory_nodes.settings import Settings
+from memory_nodes.history.objects import Thing, things
+from memory_nodes.history.spans import Span, spans_of
+from memory_nodes.records import Frame, Snapshot
+from memory_nodes.settings import ModelSettings, Settings
 from memory_nodes.store import checking, keyframes, stays, visits
 from memory_nodes.store.database import Database
 
@@ -20,8 +22,10 @@ if TYPE_CHECKING:
     from memory_nodes.building import BuildReport
     from memory_nodes.mapping.voxels import VoxelMap
     from memory_nodes.perception.perceiver import Eyes
+    from memory_nodes.perception.vocabulary import Word
     from memory_nodes.pipeline import Outcome, Pipeline
     from memory_nodes.query.answers import Answer
+    from memory_nodes.query.finding import Found, Region
     from memory_nodes.query.search import Search
 
 
@@ -42,9 +46,8 @@ class SpatialMemory:
     ) -> None:
         self.path, self.settings = Path(path), settings or Settings()
         self._created = write and not self.path.exists()
-        self._db, self._eyes = Database(self.path, write), eyes
+        self._db, self._eyes = Database(self.path, write), eyes if self.settings.objects else None
         self._pipeline: Pipeline | None = None
-        self._search: Search | None = None
 
     def __enter__(self) -> "SpatialMemory":
         return self
@@ -70,7 +73,7 @@ class SpatialMemory:
 
         frame = checked(frame)
         with self._writing() as pipeline:
-            return pipeline.observe(frame)
+            return pipeline.observe(frame, self._eyes)
 
     def build(
         self,
@@ -83,7 +86,7 @@ class SpatialMemory:
 
         recordings = open_all([Path(path) for path in inputs], self.settings.source)
         with self._writing() as pipeline:
-            report = play(self._db, pipeline, recordings, start, progress)
+            report = play(self._db, pipeline, self._eyes, recordings, start, progress)
         report.objects = sum(found.status == "present" for found in self.objects())
         return report
 
@@ -95,25 +98,52 @@ class SpatialMemory:
     def object(self, object_id: str) -> Object:
         """One object. An id keeps resolving after its object was merged into another."""
         with self._db.snapshot():
-            current = stays.object_of(self._db, object_id)
-            for found in self.objects():
-                if found.id == current:
-                    return found
-        raise InputError(f"The memory has no object {object_id!r}.")
+            current = self._thing(object_id).latest.object_id
+            return next(found for found in self.objects() if found.id == current)
 
-    def events(self) -> list[Event]:
-        """What appeared, moved and disappeared, in order."""
+    def points(self, object_id: str) -> Array:
+        """Up to 400 points (n, 3) on the sides of an object that were seen."""
+        return self._thing(object_id).latest.summary.points
+
+    def history(self, object_id: str) -> list[Span]:
+        """An object's trajectory, oldest span first."""
+        with self._db.snapshot():
+            return spans_of(self._thing(object_id), visits.latest_time(self._db) or 0)
+
+    def events(self, since: int | None = None) -> list[Event]:
+        """What appeared, moved and disappeared, in order; with `since`, what was noticed after that time."""
         with self._db.snapshot():
             events = [e for thing in things(self._db) if thing.listed for e in events_of(thing.chain, thing.label)]
-        return sorted(events, key=lambda event: event.before)
+        return sorted((e for e in events if since is None or e.noticed > since), key=lambda event: event.before)
 
-    def ask(self, question: str, now: int | None = None, image: Array | None = None) -> "Answer":
-        """Where is X? Answers from what had been seen by `now`. With an RGB `image`, X is the thing in it."""
-        from memory_nodes.query.search import Search
+    def ask(self, question: str, now: int | None = None, image: Array | None = None, thorough: bool = True) -> "Answer":
+        """Where is X? Answers from what had been seen by `now`. With an RGB `image`, X is the thing in it.
 
-        self._search = self._search or Search(self._db, self.settings)
+        If `thorough`, the detector searches the keyframes for an X that is no known object, which takes seconds.
+        """
         with self._db.snapshot():
-            return self._search.ask(question, now, image)
+            return self._search.ask(question, now, image, thorough)
+
+    def find(
+        self, text: str = "", image: Array | None = None, region: "Region | None" = None, at: int | None = None
+    ) -> "list[Found]":
+        """The objects that fit all that is given, best first: a name, an RGB picture, a box, and a time."""
+        from memory_nodes.query.finding import find
+
+        with self._db.snapshot():
+            return find(things(self._db, at), self._search, text, image, region)
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Within this, all answers are of one state of the file, whatever another process writes meanwhile."""
+        return self._db.snapshot()
+
+    def prepare(self, models: ModelSettings, words: "tuple[Word, ...]") -> None:
+        """Load what questions need, without reading the file, so that another thread may go on using it."""
+        self._search.prepare(models, words)
+
+    def keyframe(self, keyframe_id: str) -> Snapshot:
+        """A keyframe's pose, and its picture and depth as they are stored."""
+        return keyframes.read_snapshot(self._db, keyframe_id)
 
     def picture(self, keyframe_id: str) -> Array:
         """A keyframe's upright RGB picture."""
@@ -144,6 +174,20 @@ class SpatialMemory:
         with self._db.snapshot():
             return checking.problems(self._db)
 
+    @cached_property
+    def _search(self) -> "Search":
+        from memory_nodes.query.search import Search
+
+        return Search(self._db, self.settings)
+
+    def _thing(self, object_id: str) -> Thing:
+        with self._db.snapshot():
+            current = stays.object_of(self._db, object_id)
+            thing = Thing(stays.read_chain(self._db, current or ""))
+        if not (thing.chain and thing.listed):
+            raise InputError(f"The memory has no object {object_id!r}.")
+        return thing
+
     @contextmanager
     def _writing(self) -> "Iterator[Pipeline]":
         """After any failure or Ctrl-C, file and pipeline go back to the last commit together."""
@@ -156,7 +200,7 @@ class SpatialMemory:
             if self._pipeline is None:
                 if self.settings.objects:
                     self._eyes = load_eyes(self._db, self.settings, self._eyes)
-                self._pipeline = Pipeline(self._db, self.settings, self._eyes if self.settings.objects else None)
+                self._pipeline = Pipeline(self._db, self.settings)
             yield self._pipeline
         except BaseException:
             self._pipeline = None

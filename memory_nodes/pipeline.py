@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,16 +19,16 @@ from memory_nodes.mapping.trust import is_elsewhere
 from memory_nodes.mapping.views import View
 from memory_nodes.mapping.voxels import MapChange, VoxelMap
 from memory_nodes.perception.attention import Attention, Reason
-from memory_nodes.perception.perceiver import Eyes
+from memory_nodes.perception.perceiver import Eyes, Look
 from memory_nodes.perception.upright import turned, turns_to_upright
-from memory_nodes.records import SECOND, Frame
+from memory_nodes.records import END_OF_TIME, SECOND, Anchor, Frame, Keyframe
 from memory_nodes.settings import Settings
 from memory_nodes.store import blocks
 from memory_nodes.store.database import Database
 from memory_nodes.store.visits import Visit
 
-_COMMIT_EVERY_S = 0.5
-_CHECK_EVERY = 0.19 * SECOND
+COMMIT_EVERY_S = 0.5
+CHECK_EVERY = 0.19 * SECOND
 _CHECK_AFTER = (0.3, np.radians(12))
 
 
@@ -46,114 +45,182 @@ class Outcome:
     """What was added to the stamp to keep history in order."""
 
 
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """A frame that is in the map: upright, on the memory's clock, and with its pose corrected."""
+
+    frame: Frame
+    view: View
+    placed: Placed
+    reported: Array
+    """The upright frame's pose as the robot gave it."""
+    upright_from_given: Array
+    """The 3x3 turn between the two optical frames."""
+    visit: Visit
+    content: int
+    change: MapChange
+    checked: bool
+    """Whether the known things in it were checked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A frame that the detector should see."""
+
+    anchor: Anchor
+    frame: Frame
+    placed: Placed
+    keyframe: Keyframe
+    """Its own; or, for a stale view that seems unchanged, the one that showed it before."""
+    reason: Reason
+
+
 @dataclass(eq=False)
 class _Camera:
     visit: Visit
     tracker: Tracker
     attention: Attention
     checked: tuple[int, Array] | None = None
+    doubts: Array = field(default_factory=lambda: np.zeros((0, 3)))
     turns: int = 0
 
     def is_due(self, frame: Frame) -> bool:
         """Every frame is aligned and mapped; things are checked about five times a second, or more often in haste."""
-        if self.checked is None or frame.stamp - self.checked[0] >= _CHECK_EVERY:
+        if self.checked is None or frame.stamp - self.checked[0] >= CHECK_EVERY:
             return True
         return bool(np.greater(separation(self.checked[1], frame.world_from_camera), _CHECK_AFTER).any())
 
 
 class Pipeline:
-    """Takes frames into one memory file."""
+    """Takes frames into one memory file. If it is `live`, looks come back later, in the order they were asked for."""
 
-    def __init__(self, db: Database, settings: Settings, eyes: Eyes | None) -> None:
-        self._db, self._eyes, self._range_m = db, eyes, settings.range_m
+    def __init__(self, db: Database, settings: Settings, live: bool = False) -> None:
+        self._db, self._settings, self._live = db, settings, live
         voxel_m = db.settle("voxel_m", settings.voxel_m)
         if voxel_m != settings.voxel_m and "voxel_m" in settings.model_fields_set:
             raise InputError(f"The memory has voxels of {voxel_m} m. Build another one for {settings.voxel_m} m.")
         self.voxels = VoxelMap.read(db, settings)
-        self._clock, self._album, self._ledger = Clock(db), Album(db), Ledger(db)
-        self._scene = Scene(self._ledger, self._album.index, settings.range_m)
+        self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
+        self.scene = Scene(self.ledger, self.album.index, settings.range_m)
         self._cameras: dict[str, _Camera] = {}
         self._committed, self._now = time.monotonic(), 0
         self._vouched = False
+        self._world_from_source: Array | None = None
+        looked = (keyframe.anchor.stamp for keyframe in self.album.index.all if keyframe.looked is not None)
+        self.awaited_from = max(looked, default=0) if live else END_OF_TIME
+        """The keyframes from this time on are waiting for their look, and need no second one."""
 
-    def observe(self, given: Frame) -> Outcome:
-        """Take in one frame."""
+    def observe(self, given: Frame, eyes: Eyes | None) -> Outcome:
+        """Take in one frame, and wait for the detector."""
+        glance = self.take(given)
+        if isinstance(glance, str):
+            return Outcome(dropped=glance)
+        request = self.attend(glance) if glance.checked else None
+        if request and eyes:
+            self.revise(request, eyes.look(request.frame))
+        if glance.checked:
+            self.settle()
+        self.commit(after_s=COMMIT_EVERY_S)
+        return Outcome(None, glance.change, request.reason if request and eyes else None, glance.visit.clock_offset)
+
+    def take(self, given: Frame) -> Glance | str:
+        """Trust the pose, map, and check the known things; or give the reason to leave the frame out."""
         given = self._levelled(given)
         content = fingerprint(given)
         visit = self._clock.admit(given, content)
         if isinstance(visit, str):
-            return Outcome(dropped=visit)
+            return visit
         camera = self._camera(visit)
         camera.turns = turns_to_upright(given.world_from_camera, camera.turns)
-        frame = replace(turned(given, camera.turns), stamp=visit.ended)
-        view = View.of(frame)
+        upright = replace(turned(given, camera.turns), stamp=visit.ended)
+        view = View.of(upright)
 
-        poses = camera.tracker.place(frame, view)
+        poses = camera.tracker.place(upright, view)
         if isinstance(poses, str):
-            return Outcome(dropped=poses)
-        frame, placed, self._now = replace(frame, world_from_camera=poses[0]), poses[1], frame.stamp
+            return poses
+        frame, placed, self._now = replace(upright, world_from_camera=poses[0]), poses[1], upright.stamp
         self._clock.record(given, content, visit)
         change = self.voxels.integrate(frame)
-        looked = None
-        if camera.is_due(frame):
-            camera.checked = frame.stamp, frame.world_from_camera
-            looked = self._attend(camera, frame, content, view, placed)
-        if time.monotonic() - self._committed >= _COMMIT_EVERY_S:
-            self.commit()
-        return Outcome(None, change, looked, visit.clock_offset)
+        if due := camera.is_due(frame):
+            camera.checked, camera.doubts = (frame.stamp, frame.world_from_camera), self.scene.check(frame, placed)
+        turn = upright.world_from_camera[:3, :3].T @ given.world_from_camera[:3, :3]
+        return Glance(frame, view, placed, upright.world_from_camera, turn, visit, content, change, due)
 
-    def _attend(self, camera: _Camera, frame: Frame, content: int, view: View, placed: Placed) -> Reason | None:
-        """Check what is known, look if it pays, and revise what changed."""
-        doubts = self._scene.check(frame, placed)
-        references = [k for k in self._album.index.like(view, frame.world_from_camera) if k.looked or not self._eyes]
-        comparison = compare(view, placed.world_from_camera, self._album.index, references, self._range_m)
-        self._album.hold(comparison, frame.stamp)
-        better_view = self._scene.has_better_view(frame)
-        reason = camera.attention.reason(frame.stamp, view, comparison, doubts, better_view)
-        if reason:
-            anchor = self._album.anchor(frame, content, camera.visit.id)
-            look = self._eyes.look(frame) if self._eyes else None
-            matches = self._scene.identify(anchor, look.sightings, placed.slack_m) if look else []
-            kept = reason != "stale" or any(stay is None for _, stay in matches)
-            if kept:
-                self._album.keep(anchor, view, (self._eyes.model, look.embedding) if self._eyes and look else None)
-                self.voxels.credit(int(anchor.id, 16))
-            else:
-                self._album.hold(comparison, frame.stamp, looked=True)
-            if look:
-                self._scene.revise(anchor, matches, placed.slack_m, kept)
-        self._scene.link_moves(frame.stamp)
-        self._ledger.save()
-        return reason if self._eyes else None
+    def attend(self, glance: Glance) -> Request | None:
+        """Ask for a look if it pays, and keep the frame if it shows something new."""
+        frame, view, camera, index = glance.frame, glance.view, self._cameras[glance.frame.camera], self.album.index
+        references = [k for k in index.like(view, frame.world_from_camera) if self._is_covered(k)]
+        comparison = compare(view, glance.placed.world_from_camera, index, references, self._settings.range_m)
+        self.album.hold(comparison, frame.stamp)
+        better_view = self.scene.has_better_view(frame)
+        reason = camera.attention.reason(frame.stamp, view, comparison, camera.doubts, better_view)
+        if reason is None:
+            return None
+        anchor = self.album.anchor(frame, glance.content, glance.visit.id)
+        keyframe = comparison.nearest if reason == "stale" and comparison.nearest else self._keep(anchor, view)
+        return Request(anchor, frame, glance.placed, keyframe, reason)
+
+    def revise(self, request: Request, look: Look) -> None:
+        """Identify what a look found, and revise what changed, as of the frame's own time."""
+        anchor, keyframe, slack_m = request.anchor, request.keyframe, request.placed.slack_m
+        if self._live:
+            self.scene.recall(request.frame, request.placed)
+            self.awaited_from = max(self.awaited_from, anchor.stamp)
+        matches = self.scene.identify(anchor, look.sightings, slack_m)
+        if keyframe.anchor is not anchor and any(stay is None for _, stay in matches):
+            keyframe = self._keep(anchor, View.of(request.frame))
+        kept = keyframe.anchor is anchor
+        self.album.looked_at(keyframe, anchor.stamp, look.embedding if kept else None)
+        self.scene.revise(anchor, matches, slack_m, kept)
+        if self._live and kept:
+            self.scene.follow_up(keyframe, matches)
+
+    def settle(self, now: bool = False) -> None:
+        """Link up moves, `now` or once the scene is quiet; and give new relations to what changed."""
+        self.scene.link_moves(self._now, now)
+        self.ledger.save()
 
     def vouch_for(self, sample: Sequence[Frame]) -> bool:
         """Whether frames from all over a recording fit the map. If so, its visits need not wait for agreement."""
-        self._vouched = not is_elsewhere([self._levelled(frame) for frame in sample], self._album.index)
+        self._vouched = not is_elsewhere([self._levelled(frame) for frame in sample], self.album.index)
         return self._vouched
 
-    def commit(self, finished: bool = False) -> None:
-        """Make map, graph and the record of known frames durable together. When `finished`, nothing is held back."""
+    def commit(self, finished: bool = False, after_s: float = 0) -> bool:
+        """Make map, graph and known frames durable together, if it is time. When `finished`, nothing is held back."""
+        if time.monotonic() - self._committed < after_s:
+            return False
         if finished:
-            self._scene.link_moves(self._now, now=True)
+            self.scene.link_moves(self._now, now=True)
             self._vouched = False
-        self._ledger.save()
-        self._album.save()
+        self.ledger.save()
+        self.album.save()
         blocks.write(self._db, *self.voxels.unsaved(everything=finished))
         self._db.commit()
         self._committed = time.monotonic()
+        return True
 
-    @cached_property
-    def _world_from_source(self) -> Array:
-        return np.array(self._db.settle("world_from_source", np.eye(4).tolist()))
+    def _is_covered(self, keyframe: Keyframe) -> bool:
+        return keyframe.looked is not None or keyframe.anchor.stamp >= self.awaited_from or not self._settings.objects
+
+    def _keep(self, anchor: Anchor, view: View) -> Keyframe:
+        self.voxels.credit(int(anchor.id, 16))
+        return self.album.keep(anchor, view)
 
     def _levelled(self, frame: Frame) -> Frame:
+        if self._world_from_source is None:
+            self._world_from_source = np.array(self._db.settle("world_from_source", np.eye(4).tolist()))
         return replace(frame, world_from_camera=self._world_from_source @ frame.world_from_camera)
 
     def _camera(self, visit: Visit) -> _Camera:
         camera = self._cameras.get(visit.camera)
         if camera is None or camera.visit is not visit:
-            self._scene.link_moves(self._now, now=True)
-            tracker = Tracker(self._album.index, visit.started, self._vouched or not self._album.index.all)
+            self.scene.link_moves(self._now, now=True)
+            tracker = Tracker(self.album.index, visit.started, self._vouched or self._starts_trusted(visit))
             camera = _Camera(visit, tracker, Attention(visit.started))
             self._cameras[visit.camera] = camera
         return camera
+
+    def _starts_trusted(self, visit: Visit) -> bool:
+        """Whether nothing is stored, or another camera has just been trusted with the same localisation."""
+        others = (camera.checked for name, camera in self._cameras.items() if name != visit.camera)
+        return not self.album.index.all or any(seen and abs(visit.started - seen[0]) < SECOND for seen in others)

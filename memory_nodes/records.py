@@ -61,6 +61,15 @@ class Anchor:
     world_from_camera: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A keyframe's upright picture, and its reduced depth as 16-bit millimetres."""
+
+    anchor: Anchor
+    jpeg: bytes
+    png: bytes
+
+
 TILES = 8
 
 
@@ -112,6 +121,18 @@ class Sighting:
     points: Array
     """(n, 3) float32."""
     imprint: Imprint
+    mask: Array | None = None
+    """A coarse bool grid over the box. It is not stored."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A box from the user's own detector."""
+
+    label: str
+    score: float
+    rays: Array
+    """(n, 3): directions through the box's outline, which hold however the picture is rectified or turned."""
 
 
 @dataclass(frozen=True, eq=False)

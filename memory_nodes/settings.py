@@ -1,8 +1,12 @@
 """The one typed settings model."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
+
+from memory_nodes.errors import InputError
 
 
 class _Section(BaseModel):
@@ -55,6 +59,41 @@ class ModelSettings(_Section):
     )
 
 
+class RobotSettings(_Section):
+    """How the robot comes up to a thing."""
+
+    reach_m: float = Field(default=1.2, ge=0.1, le=10, description="Most metres from the robot's centre to the thing.")
+    radius_m: float = Field(default=0.22, ge=0.02, le=2, description="Radius of the robot's footprint, in metres.")
+    heading_rad: float = Field(
+        default=0.0, ge=-6.3, le=6.3, description="Where the thing should lie: 0 is ahead, and -1.57 to the right."
+    )
+
+
+class NodeSettings(_Section):
+    """How the live node runs."""
+
+    memory: str | None = Field(
+        default=None, description="The memory file. By default it is in the spatial_memory folder of ROS_HOME."
+    )
+    perception: Literal["local", "remote", "detections"] = Field(
+        default="local", description="Who finds objects: this process, a perception node, or your own detector."
+    )
+    look_timeout_s: float = Field(default=20.0, ge=0.5, le=600, description="Most seconds to wait for one look.")
+    niceness: int = Field(default=10, ge=0, le=19, description="How far the process steps back for others.")
+    map_period_s: float = Field(default=2.0, ge=0.2, le=600, description="Least seconds between grids, and clouds.")
+    replayed: bool = Field(
+        default=False, description="The replay node is the input, and has applied the settings of the recording."
+    )
+    autostart: bool = Field(default=True, description="Configure and activate without a lifecycle manager.")
+
+
+class ReplaySettings(_Section):
+    """What the replay node plays."""
+
+    recording: str | None = Field(default=None, description="A bag or a data-set folder.")
+    speed: float = Field(default=1.0, ge=0.01, le=100, description="1 is as it was recorded.")
+
+
 class Settings(_Section):
     """Everything that can be set."""
 
@@ -66,3 +105,43 @@ class Settings(_Section):
     vocabulary: tuple[str, ...] = Field(default=(), description="Names of things, added to the built-in words.")
     source: SourceSettings = SourceSettings()
     models: ModelSettings = ModelSettings()
+    robot: RobotSettings = RobotSettings()
+    node: NodeSettings = NodeSettings()
+    replay: ReplaySettings = ReplaySettings()
+
+
+SECTIONS: dict[str, type[BaseModel]] = {
+    "source": SourceSettings,
+    "models": ModelSettings,
+    "robot": RobotSettings,
+    "node": NodeSettings,
+    "replay": ReplaySettings,
+}
+
+
+def own_fields(*models: type[BaseModel]) -> dict[str, FieldInfo]:
+    """The fields of these models, less the sections. Options and parameters go by these flat names."""
+    return {name: field for model in models for name, field in model.model_fields.items() if name not in SECTIONS}
+
+
+def is_list(field: FieldInfo) -> bool:
+    """Whether a field takes several values."""
+    return any(get_origin(kind) is tuple for kind in (field.annotation, *get_args(field.annotation)))
+
+
+def from_flat(values: dict[str, Any], spell: Callable[[str], str]) -> Settings:
+    """Settings from flat names. A list may be text with commas. `spell` gives a name as the user knows it."""
+    given: dict[str, Any] = {}
+    for name, value in values.items():
+        section = next((key for key, model in SECTIONS.items() if name in model.model_fields), None)
+        if is_list((SECTIONS[section] if section else Settings).model_fields[name]):
+            text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+            value = [item.strip() for item in text.split(",") if item.strip()]
+        (given.setdefault(section, {}) if section else given)[name] = value
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = next(str(part) for part in problem["loc"] if part not in SECTIONS)
+        cause = "Too few values" if problem["type"] == "missing" else problem["msg"]
+        raise InputError(f"{spell(name)} {values[name]!r}: {cause}.") from None

@@ -1,6 +1,9 @@
 """Keyframes with a thing marked in them."""
 
-import cv2
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
 
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
@@ -8,9 +11,22 @@ from memory_nodes.geometry.arrays import Array
 
 def marked(picture: Array, box: tuple[int, ...], suffix: str) -> bytes:
     """An RGB picture with a box drawn on it, as a `.png` or `.jpg` file's content."""
+    import cv2
+
     if suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError(f"A picture's name must end in .png or .jpg, not {suffix!r}.")
     canvas = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
     for colour, width in (((0, 0, 0), 4), ((0, 255, 255), 2)):
         cv2.rectangle(canvas, (box[0] - 2, box[1] - 2), (box[2] + 1, box[3] + 1), colour, width)
     return bytes(cv2.imencode(suffix, canvas)[1])
+
+
+def read_picture(file: Path | BinaryIO, name: object) -> Array:
+    """A user's picture as upright RGB."""
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(file) as image:
+            return np.array((ImageOps.exif_transpose(image) or image).convert("RGB"))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"Cannot read the picture {name}: {getattr(error, 'strerror', None) or error}.") from error

@@ -5,7 +5,7 @@ from typing import Any
 
 from memory_nodes.records import SECOND
 
-_TIMES = frozenset({"first_seen", "last_seen", "after", "before", "time"})
+_TIMES = frozenset({"first_seen", "last_seen", "after", "before", "noticed", "time"})
 _NAMES = {"origin": "from", "destination": "to"}
 
 

@@ -9,7 +9,7 @@ import typer
 
 from memory_nodes.errors import InputError, SpatialMemoryError
 from memory_nodes.frontends import terminal
-from memory_nodes.frontends.options import picture_from, settings_from, time_from, with_settings
+from memory_nodes.frontends.options import settings_from, time_from, with_settings
 from memory_nodes.settings import ModelSettings, Settings, SourceSettings
 
 if TYPE_CHECKING:
@@ -83,8 +83,10 @@ def ask(
     **options: Any,
 ) -> None:
     """Ask where something is."""
+    from memory_nodes.export.pictures import read_picture
+
     with _open(file, settings_from(options)) as memory:
-        answer = memory.ask(question, time_from(now), picture_from(image) if image else None)
+        answer = memory.ask(question, time_from(now), read_picture(image, image) if image else None)
         if picture and answer.matches:
             memory.save_picture(answer.matches[0].keyframe_id, answer.matches[0].box, picture)
     _print(answer) if as_json else terminal.show_answer(answer, picture)
@@ -116,6 +118,33 @@ def check(file: File, as_json: Json = False) -> None:
         terminal.say(f"{file} is whole.")
     if problems:
         raise SpatialMemoryError("\n".join(problems))
+
+
+@app.command()
+@with_settings(SourceSettings)
+def doctor(
+    recording: Annotated[
+        Path | None, typer.Argument(help="A bag or a data-set folder. Leave it out for the running ROS system.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="How much of it to examine.")] = 10,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Say which topics and frames there are, what is missing, and the remedy. The exit status is 1 if any is."""
+    from memory_nodes.sources.doctor import examine
+
+    settings = settings_from(options).source
+    if recording:
+        diagnosis = examine(recording, settings, seconds)
+    else:
+        try:
+            from memory_nodes.frontends.ros.doctor import listen
+        except ImportError as error:
+            raise InputError(f"ROS cannot be reached ({error}). Source its setup file, or name a bag.") from None
+        diagnosis = listen(settings, seconds)
+    _print(diagnosis) if as_json else terminal.show_diagnosis(diagnosis)
+    if not diagnosis.ok:
+        raise SpatialMemoryError("\n".join(diagnosis.problems))
 
 
 def main() -> None:

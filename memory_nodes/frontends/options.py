@@ -1,23 +1,18 @@
-"""Turning what is typed on a command line into settings, times and pictures."""
+"""Turning what is typed on a command line into settings and times."""
 
 import inspect
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar
 
 import typer
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from memory_nodes.errors import InputError
-from memory_nodes.settings import ModelSettings, Settings, SourceSettings
-
-if TYPE_CHECKING:
-    from memory_nodes.geometry.arrays import Array
+from memory_nodes.settings import ModelSettings, Settings, SourceSettings, from_flat, is_list, own_fields
 
 Command = TypeVar("Command", bound=Callable[..., None])
-_SECTIONS: dict[str, type[BaseModel]] = {"source": SourceSettings, "models": ModelSettings}
 _PANELS = {Settings: "Memory", SourceSettings: "Recording", ModelSettings: "Models"}
 
 
@@ -28,19 +23,14 @@ def with_settings(*models: type[BaseModel]) -> Callable[[Command], Command]:
         signature = inspect.signature(command)
         parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         for model in models:
-            for name, field in model.model_fields.items():
-                if name not in _SECTIONS:
-                    default = (
-                        "" if field.default in (None, ()) or field.annotation is bool else f" Default: {field.default}."
-                    )
-                    kind = bool if field.annotation is bool else list[str] if _is_list(field.annotation) else str
-                    option = typer.Option(
-                        help=f"{field.description}{default}", rich_help_panel=_PANELS[model], show_default=False
-                    )
-                    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-                    parameters.append(
-                        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-                    )
+            for name, field in own_fields(model).items():
+                default = "" if not field.default or field.annotation is bool else f" Default: {field.default}."
+                kind = bool if field.annotation is bool else list[str] if is_list(field) else str
+                text = f"{field.description}{default}"
+                option = typer.Option(help=text, rich_help_panel=_PANELS[model], show_default=False)
+                annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+                keyword = inspect.Parameter.KEYWORD_ONLY
+                parameters.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in parameters}
         return command
@@ -50,23 +40,8 @@ def with_settings(*models: type[BaseModel]) -> Callable[[Command], Command]:
 
 def settings_from(options: dict[str, Any]) -> Settings:
     """The settings that those options make. Lists are separated by commas."""
-    given: dict[str, Any] = {}
-    for name, value in options.items():
-        if value is not None and value != []:
-            section = next((key for key, model in _SECTIONS.items() if name in model.model_fields), None)
-            items = (
-                [item.strip() for item in ",".join(value).split(",") if item.strip()]
-                if isinstance(value, list)
-                else value
-            )
-            (given.setdefault(section, {}) if section else given)[name] = items
-    try:
-        return Settings(**given)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name = next(str(part) for part in problem["loc"] if part not in _SECTIONS)
-        cause = "Too few values" if problem["type"] == "missing" else problem["msg"]
-        raise InputError(f"--{name.replace('_', '-')} {options.get(name)!r}: {cause}.") from None
+    given = {name: value for name, value in options.items() if value is not None and value != []}
+    return from_flat(given, lambda name: f"--{name.replace('_', '-')}")
 
 
 def time_from(text: str | None) -> int | None:
@@ -87,19 +62,3 @@ def time_from(text: str | None) -> int | None:
     raise InputError(
         f"{text!r} is not a time from 1970 to 2200. Give Unix seconds, or ISO 8601 as in 2025-03-01T12:00."
     )
-
-
-def picture_from(path: Path) -> "Array":
-    """A picture file as RGB."""
-    import numpy as np
-    from PIL import Image, ImageOps
-
-    try:
-        with Image.open(path) as image:
-            return np.array((ImageOps.exif_transpose(image) or image).convert("RGB"))
-    except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"Cannot read the picture {path}: {getattr(error, 'strerror', None) or error}.") from error
-
-
-def _is_list(annotation: Any) -> bool:
-    return any(get_origin(kind) is tuple for kind in (annotation, *get_args(annotation)))

@@ -1,6 +1,7 @@
 """Tables, progress and messages for people. Nothing that is printed is read as markup."""
 
 import logging
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from memory_nodes.history.events import Event
     from memory_nodes.history.listing import Object
     from memory_nodes.query.answers import Answer
+    from memory_nodes.sources.doctor import Diagnosis
 
 
 class _Messages(logging.Handler):
@@ -38,20 +40,32 @@ def progress_bar() -> "Iterator[Callable[[BuildReport], None]]":
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    interrupted = []
+
+    def interrupt(*_: object) -> None:
+        # Noted as well as raised, because compiled code may swallow the exception or wrap it in another.
+        interrupted.append(True)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Starting", total=None)
 
         def show(report: "BuildReport") -> None:
+            if interrupted:
+                raise KeyboardInterrupt
             done = report.frames + report.dropped.total()
             bar.update(task, completed=done, total=report.expected, description=f"{report.detector_runs} looks")
 
         try:
             yield show
-        except KeyboardInterrupt:
+        except BaseException:
+            if not interrupted:
+                raise
             print("Interrupted. What was committed is kept; the same command goes on from there.", file=sys.stderr)
-            raise
+            raise KeyboardInterrupt from None
 
 
 def show_report(report: "BuildReport", memory: Path) -> None:
@@ -86,6 +100,18 @@ def show_answer(answer: "Answer", picture: Path | None) -> None:
         ]
         _table(("Object", "Label", "Score", "Status", "Position (m)", "Keyframe"), rows)
         say(f"Wrote {picture}." if picture else "Add --picture FILE.jpg to see it.")
+
+
+def show_diagnosis(diagnosis: "Diagnosis") -> None:
+    """What was found, what would be used, and what is wrong."""
+    rows = [(t.name, t.type, f"{t.rate_hz:.1f}", t.content, t.frame) for t in diagnosis.topics]
+    if rows:
+        _table(("Topic", "Type", "Hz", "Content", "Frame"), rows)
+    dropped = (f"{count} frames left out: {reason}." for reason, count in diagnosis.dropped.items())
+    notes = (f"warning: {warning}" for warning in diagnosis.warnings)
+    frames = [f"tf frames: {', '.join(diagnosis.frames)}"] * bool(diagnosis.frames)
+    for line in (*frames, *diagnosis.chosen, f"{diagnosis.usable} frames could be used.", *dropped, *notes):
+        say(line)
 
 
 def _point(position: Sequence[float]) -> str:

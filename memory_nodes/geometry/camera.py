@@ -23,6 +23,11 @@ class Pinhole:
         """fx, fy, cx, cy, as compiled kernels take them."""
         return np.array([self.fx, self.fy, self.cx, self.cy], np.float64)
 
+    @property
+    def matrix(self) -> Array:
+        """The 3x3 camera matrix K."""
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
+
     def resized(self, width: int, height: int) -> "Pinhole":
         """The same camera after its image is scaled to another size."""
         sx, sy = width / self.width, height / self.height

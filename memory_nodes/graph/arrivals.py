@@ -31,7 +31,9 @@ def last_vacant(keyframes: Keyframes, anchor: Anchor, sighting: Sighting, slack_
             way_m = np.linalg.norm(keyframe.anchor.world_from_camera[:3, 3] - anchor.world_from_camera[:3, 3])
             empty += 2 if way_m < 0.2 * range_m else 1
         if latest and empty >= 2:
-            return _held(latest, points, anchor.stamp)
+            # If the tiles still count as unchanged, the arrival slipped past the comparison.
+            held = held_until(latest, points)
+            return held if held < anchor.stamp else latest.anchor.stamp
     return None
 
 
@@ -41,11 +43,9 @@ def check_keyframe(keyframes: Keyframes, keyframe: Keyframe, seen: Seen, slack_m
     return check(seen[1].imprint, seen[0].world_from_camera, frame, Placed(frame.world_from_camera, slack_m, 0))
 
 
-def _held(keyframe: Keyframe, points: Array, now: int) -> int:
+def held_until(keyframe: Keyframe, points: Array) -> int:
     """Until when the keyframe's picture of these points was seen to hold."""
     lens = keyframe.anchor.intrinsics
     u, v = lens.project(apply(invert(keyframe.anchor.world_from_camera), points))
     rows, columns = np.clip([v * TILES // lens.height, u * TILES // lens.width], 0, TILES - 1).astype(int)
-    held = int(keyframe.held[rows, columns].min())
-    # If the tiles still count as unchanged, the arrival slipped past the comparison.
-    return held if held < now else keyframe.anchor.stamp
+    return int(keyframe.held[rows, columns].min())

@@ -1,6 +1,7 @@
 """Each object's latest stay. Every revision appends its evidence and brings the derived rows up to date."""
 
 import hashlib
+from collections import deque
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,6 +15,7 @@ from memory_nodes.store.database import Database
 
 _SOURCE = "identity"
 _LOOKS_KEPT = 4
+_ENDED_KEPT = 200
 
 
 class Ledger:
@@ -25,6 +27,10 @@ class Ledger:
         self.present = [stay for stay in latest if stay.gone is None]
         self.absent = {stay: self._looks(stay) for stay in latest if stay.gone is not None and is_listed(stay)}
         """Each with how its object looked in its last few places."""
+        self.ended = deque(sorted(self.absent, key=lambda stay: stay.gone or 0), _ENDED_KEPT)
+        """The stays that ended last, which a look that comes back late may still show."""
+        self.revision = 0
+        """Grows with each change to a listed object, other than being seen again."""
         self._sightings: dict[Stay, list[tuple[Anchor, Sighting]]] = {}
         self._boxes: Array | None = None
         self._unsaved: dict[Stay, None] = {}
@@ -44,6 +50,8 @@ class Ledger:
 
     def sightings(self, stay: Stay) -> list[tuple[Anchor, Sighting]]:
         """A stay's sightings, oldest first."""
+        if stay.gone is not None:
+            return evidence.sightings(self._db, stay.id)
         if stay not in self._sightings:
             self._sightings[stay] = evidence.sightings(self._db, stay.id)
         return self._sightings[stay]
@@ -86,6 +94,7 @@ class Ledger:
         evidence.add(self._db, Evidence(stay.id, "gone", stay.gone, camera))
         self._remove(stay)
         self._unsaved[stay] = None
+        self.ended.append(stay)
         if is_listed(stay):
             self.absent[stay] = self._looks(stay)
 
@@ -138,6 +147,7 @@ class Ledger:
 
     def _disturb(self, stay: Stay) -> None:
         if is_listed(stay):
+            self.revision += 1
             self._disturbed.append(np.array([stay.summary.low, stay.summary.high]))
 
 

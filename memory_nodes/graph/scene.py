@@ -6,7 +6,7 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
-from memory_nodes.graph.arrivals import last_vacant
+from memory_nodes.graph.arrivals import held_until, last_vacant
 from memory_nodes.graph.hulls import Seen
 from memory_nodes.graph.identity import assign, coincidence, displaces, resemblance, seen_apart, successions
 from memory_nodes.graph.ledger import Ledger
@@ -15,7 +15,7 @@ from memory_nodes.graph.summaries import has_lasted, is_listed, summarise
 from memory_nodes.graph.watch import Watch
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
-from memory_nodes.records import SECOND, Anchor, Frame, Sighting, Stay, Summary
+from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Sighting, Stay, Summary
 
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
@@ -36,6 +36,7 @@ class Scene:
         self._verdicts: dict[Stay, Verdict] = {}
         self._empty_since: dict[Stay, int] = {}
         self._looked_into: set[Stay] = set()  # Doubtful things that a look has been spent on.
+        self._behind: set[Stay] = set()  # Found by late looks. The looks that still wait tell what became of them.
         self._unlinked: tuple[int, int] | None = None  # The first and last change since moves were linked.
 
     def check(self, frame: Frame, placed: Placed) -> Array:
@@ -44,6 +45,9 @@ class Scene:
         for stay, verdict in self._verdicts.items():
             if verdict is Verdict.THERE:
                 self._confirm(stay, frame.stamp, frame.camera)
+                self._behind.discard(stay)
+            elif stay in self._behind:
+                continue
             elif verdict is Verdict.GONE:
                 self._changed(frame.stamp)
                 if frame.stamp - self._empty_since.setdefault(stay, frame.stamp) >= _GONE_FOR:
@@ -53,6 +57,32 @@ class Scene:
             if doubtful and is_listed(stay) and stay not in self._looked_into:
                 doubts.append(stay.summary.centre)
         return np.reshape(doubts, (-1, 3))
+
+    def recall(self, frame: Frame, placed: Placed) -> None:
+        """Check an earlier frame, whose look has only now come back. Newer evidence stands."""
+        self._verdicts = self._watch.verdicts(frame, placed)
+        for stay, verdict in self._verdicts.items():
+            if verdict is Verdict.THERE and stay.last_seen < frame.stamp:
+                self._confirm(stay, frame.stamp, frame.camera)
+
+    def follow_up(self, keyframe: Keyframe, matches: Matches) -> None:
+        """After a late look: the frames that followed it are past, so the keyframe has to speak for them."""
+        anchor, found = keyframe.anchor, {stay for _, stay in matches}
+        for stay in self._ledger.present[:]:
+            if stay.first_seen == anchor.stamp:
+                self._behind.add(stay)
+                until = min(held_until(keyframe, stay.summary.points), anchor.stamp + int(_GONE_FOR))
+                self._confirm(stay, until, anchor.camera)
+            elif stay in self._behind and stay not in found and self._verdicts.get(stay) is Verdict.GONE:
+                self._end(stay, anchor.stamp, anchor.camera)
+
+    def catch_up(self) -> None:
+        """No look is to be waited for, so each new frame speaks for all things again."""
+        self._behind.clear()
+
+    def verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:
+        """What a frame says of one thing. Nothing is revised."""
+        return self._watch.verdict(stay, frame, placed)
 
     def has_better_view(self, frame: Frame) -> bool:
         """Whether the frame checked last shows an uncertain thing whole, and much closer than any look did."""
@@ -69,6 +99,7 @@ class Scene:
         """Match the sightings of the frame checked last to known things, jointly."""
         found = [(summarise([(anchor, s)]), s) for s in sightings if s.role != "animate"]
         known = list(dict.fromkeys(stay for s, _ in found for stay in self._ledger.around(s.low, s.high, 0.3)))
+        known += [stay for stay in self._ledger.ended if (stay.gone or 0) > anchor.stamp >= stay.first_seen]
         scores = [[self._affinity(summary, (anchor, s), stay, slack_m) for stay in known] for summary, s in found]
         chosen = dict(assign(np.reshape(scores, (len(found), len(known)))))
         return [(s, known[chosen[i]] if i in chosen else None) for i, (_, s) in enumerate(found)]
@@ -81,6 +112,8 @@ class Scene:
         for sighting, stay in matches:
             if stay is None:
                 found.append(self._begin(anchor, sighting, slack_m, unfound))
+                continue
+            if stay.gone is not None:
                 continue
             self._confirm(stay, anchor.stamp, anchor.camera)
             if kept and (self._verdicts.get(stay) is not Verdict.THERE or self._watch.novelty(stay, pose) > 0.02):
@@ -160,17 +193,20 @@ class Scene:
     def _confirm(self, stay: Stay, stamp: int, camera: str) -> None:
         if not has_lasted(stay):
             self._changed(stamp)
-        self._empty_since.pop(stay, None)
+        if self._empty_since.get(stay, stamp) <= stamp:
+            self._empty_since.pop(stay, None)
         self._looked_into.discard(stay)
         self._ledger.confirm(stay, stamp, camera)
 
     def _end(self, stay: Stay, stamp: int, camera: str) -> None:
         self._ledger.end(stay, self._empty_since.pop(stay, stamp), camera)
         self._looked_into.discard(stay)
+        self._behind.discard(stay)
         self._changed(stamp)
 
     def _changed(self, stamp: int) -> None:
-        self._unlinked = (self._unlinked[0] if self._unlinked else stamp), stamp
+        first, last = self._unlinked or (stamp, stamp)
+        self._unlinked = first, max(last, stamp)
 
 
 def _share_in_view(thing: Summary, camera: Anchor | Frame) -> float:

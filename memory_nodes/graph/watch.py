@@ -1,5 +1,7 @@
 """Re-checking the known things in view, frame after frame."""
 
+import math
+
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
@@ -29,7 +31,7 @@ class Watch:
             centres[:, 2] < self._range_m
         )
         return {
-            stay: self._verdict(stay, frame, placed)
+            stay: self.verdict(stay, frame, placed)
             for stay in (self._ledger.present[i] for i in np.flatnonzero(inside))
         }
 
@@ -48,10 +50,10 @@ class Watch:
     def range_ratio(self, stay: Stay, pose: Array) -> float:
         """A viewpoint's range over that of the closest sighting of the whole thing; 0 if there was none."""
         eyes = [a.world_from_camera[:3, 3] for a, s in self._ledger.sightings(stay) if a.intrinsics.frames(s.box)]
-        closest = np.linalg.norm(np.reshape(eyes, (-1, 3)) - stay.summary.centre, axis=1).min(initial=np.inf)
-        return float(np.linalg.norm(pose[:3, 3] - stay.summary.centre) / closest)
+        own, *others = (math.dist(eye, stay.summary.centre) for eye in (pose[:3, 3], *eyes))
+        return own / min(others, default=math.inf)
 
-    def _verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:
+    def verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:
         """By the sighting from the nearest viewpoint. Before a thing is called gone, others have a say."""
         nearest, *others = self.views(stay, frame.world_from_camera)
         verdict = check(nearest[1].imprint, nearest[0].world_from_camera, frame, placed)

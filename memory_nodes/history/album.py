@@ -29,18 +29,24 @@ class Album:
         free = next(anchor_id for anchor_id in ids if not keyframes.has_anchor(self._db, anchor_id))
         return Anchor(free, frame.stamp, visit, frame.camera, frame.intrinsics, frame.world_from_camera)
 
-    def keep(self, anchor: Anchor, view: View, vector: tuple[str, Array] | None) -> None:
-        """Store a keyframe, with the model and embedding of its picture if the detector saw it."""
+    def keep(self, anchor: Anchor, view: View) -> Keyframe:
+        """Store a keyframe."""
         keyframes.add_anchor(self._db, anchor)
-        keyframes.add_picture(self._db, anchor.id, view.picture, view.depth, vector)
-        keyframe = Keyframe(anchor, anchor.stamp if vector else None, np.full((TILES, TILES), anchor.stamp))
+        keyframes.add_picture(self._db, anchor.id, view.picture, view.depth)
+        keyframe = Keyframe(anchor, None, np.full((TILES, TILES), anchor.stamp))
         self._unsaved |= dict.fromkeys([keyframe, *self.index.add(keyframe)])
+        return keyframe
 
-    def hold(self, comparison: Comparison, stamp: int, looked: bool = False) -> None:
-        """The nearest keyframe's unchanged tiles still hold; `looked` if the detector found nothing new there."""
+    def looked_at(self, keyframe: Keyframe, stamp: int, embedding: Array | None = None) -> None:
+        """The detector has seen the keyframe, whose picture has this embedding; or else the same view again."""
+        keyframe.looked, self._unsaved[keyframe] = stamp, None
+        if embedding is not None:
+            keyframes.add_embedding(self._db, keyframe.anchor.id, embedding)
+
+    def hold(self, comparison: Comparison, stamp: int) -> None:
+        """The nearest keyframe's unchanged tiles still hold."""
         if keyframe := comparison.nearest:
             keyframe.held[comparison.unchanged] = stamp
-            keyframe.looked = stamp if looked else keyframe.looked
             self._unsaved[keyframe] = None
 
     def save(self) -> None:

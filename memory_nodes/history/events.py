@@ -27,6 +27,8 @@ class Event:
     origin: Position | None
     destination: Position | None
     text: str
+    noticed: int
+    """When the last look that it rests on was taken. For a move, that may be at the old place, well after `before`."""
 
 
 def position(stay: Stay) -> Position:
@@ -49,7 +51,8 @@ def events_of(chain: list[Stay], label: str) -> list[Event]:
             kind, what = "appeared", f"appeared {resting_place(new)}"
         origin, destination = (position(stay) if stay else None for stay in (old, new))
         text = f"The {label} {what} {between(after, before)}."
-        events.append(Event(kind, chain[0].object_id, label, after, before, origin, destination, text))
+        noticed = max(before, old.gone or 0) if old else before
+        events.append(Event(kind, chain[0].object_id, label, after, before, origin, destination, text, noticed))
 
     for old, new in zip([None, *chain], [*chain, None], strict=True):
         if old and new and not was_away(old, new):

@@ -29,6 +29,28 @@ class Grid:
     resolution_m: float
     floor_m: float
 
+    @property
+    def corners(self) -> Array:
+        """(2, 2): the lowest and the highest x and y."""
+        return np.array([self.origin, np.add(self.origin, np.multiply(self.cells.shape[::-1], self.resolution_m))])
+
+    def at(self, places: Array) -> Array:
+        """The values at places (n, 2); unknown outside."""
+        cells = np.floor((places - self.origin) / self.resolution_m).astype(np.int64)
+        inside = ((cells >= 0) & (cells < self.cells.shape[::-1])).all(axis=1)
+        return np.where(inside, self.cells[cells[:, 1] * inside, cells[:, 0] * inside], UNKNOWN)
+
+    def covering(self, places: Array, step_m: float) -> "Grid":
+        """Grown with unknown cells, in whole steps, until it holds some places (n, 2) too."""
+        size, step = self.resolution_m, max(1, round(step_m / self.resolution_m))
+        own = np.rint(self.corners / size).astype(np.int64)
+        cells = np.concatenate([own, np.rint(places / size).astype(np.int64)])
+        low, high = cells.min(axis=0) // step * step, -(-cells.max(axis=0) // step) * step
+        _check_size(high - low)
+        padding = np.column_stack([own[0] - low, high - own[1]])[::-1]
+        origin = float(low[0] * size), float(low[1] * size)
+        return Grid(np.pad(self.cells, padding, constant_values=UNKNOWN), origin, size, self.floor_m)
+
 
 def occupancy_grid(voxels: "VoxelMap") -> Grid:
     """A cell is free only where floor, or empty space just above it, was seen and no obstacle was."""
@@ -42,13 +64,17 @@ def occupancy_grid(voxels: "VoxelMap") -> Grid:
     free = np.concatenate([free, points[(np.abs(heights) <= step) & was_seen]])
     cells = np.floor(np.concatenate([points, free])[:, :2] / size).astype(np.int64)
     low, shape = cells.min(axis=0), np.ptp(cells, axis=0) + 1
-    if shape.prod() > _MOST_CELLS:
-        raise InputError(f"The map spans {shape[0]}x{shape[1]} cells, which is too much for one grid.")
+    _check_size(shape)
     grid = np.full(shape[::-1], UNKNOWN, np.int8)
     for value, chosen in ((FREE, free), (OCCUPIED, obstacles)):
         columns, rows = (np.floor(chosen[:, :2] / size).astype(np.int64) - low).T
         grid[rows, columns] = value
     return Grid(grid, (float(low[0] * size), float(low[1] * size)), size, floor)
+
+
+def _check_size(shape: Array) -> None:
+    if shape.prod() > _MOST_CELLS:
+        raise InputError(f"The map spans {shape[0]}x{shape[1]} cells, which is too much for one grid.")
 
 
 def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:

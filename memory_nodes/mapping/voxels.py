@@ -1,5 +1,6 @@
 """A sparse, unbounded map of occupied, free and unknown space, in blocks of 8x8x8 voxels."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,6 +89,14 @@ class VoxelMap:
         self._touched[self._in_view] = True
         changed = states == 2
         return MapChange(keys[changed], kinds[changed], self.voxel_m)
+
+    def copy(self) -> "VoxelMap":
+        """A map that another thread can read while this one goes on changing."""
+        other = copy(self)
+        other._table = self._table.copy()
+        for name in ("_keys", "_occupancy", "_colours", "_visits"):
+            setattr(other, name, getattr(self, name)[: self._count].copy())
+        return other
 
     def credit(self, keyframe: int) -> None:
         """Note that the frame integrated last was kept as this keyframe."""

@@ -41,6 +41,13 @@ class Outline:
         """The mask on the grid."""
         return (self.kinds != AROUND) & (self.kinds != _OTHER)
 
+    @property
+    def mask(self) -> Array:
+        """The part of `thing` that lies in the box."""
+        left, top, right, bottom = self.box
+        columns, rows = self.u[0], self.v[:, 0]
+        return self.thing[(rows >= top) & (rows < bottom)][:, (columns >= left) & (columns < right)]
+
     def covers(self, u: Array, v: Array) -> Array:
         """Which of some pixels lie on the thing."""
         step = max(int(self.u[0, 1] - self.u[0, 0]), 1)

@@ -1,6 +1,6 @@
 """One look: a pure function from a frame to the things in it."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,17 +8,20 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.shapes import area, longest_side, overlap
+from memory_nodes.geometry.transforms import invert
 from memory_nodes.models.interfaces import Detector, Encoder
 from memory_nodes.perception import appearance
 from memory_nodes.perception.naming import Namer
 from memory_nodes.perception.outlines import Outline, outline
 from memory_nodes.perception.pieces import is_floor, wholes
-from memory_nodes.perception.vocabulary import Word
-from memory_nodes.records import Frame, Sighting
+from memory_nodes.perception.vocabulary import Word, word_for
+from memory_nodes.records import Detection, Frame, Sighting
 
 _MOST_BOXES = 32
 _LEAST_SCORE = 1.8
 """In units of the detector's `sure`. A thing that stands alone on a plain surface counts up to five times."""
+_GIVEN_SCORE = 10
+"""So that one box of the user's with a score above 0.3 is enough for an object."""
 _NOT_OBJECTS = ("background", "part")
 
 
@@ -36,6 +39,8 @@ class _Candidate:
     shape: Outline
     scores: Array
     score: float
+    word: Word | None = None
+    """The name that the user's own detector gave."""
 
 
 class Eyes(Protocol):
@@ -55,7 +60,12 @@ class Perceiver:
     """
 
     def __init__(
-        self, detector: Detector, encoder: Encoder, words: tuple[Word, ...], range_m: float, remember: bool = True
+        self,
+        detector: Detector | None,
+        encoder: Encoder,
+        words: tuple[Word, ...],
+        range_m: float,
+        remember: bool = True,
     ) -> None:
         self.model = encoder.name
         self._detector, self._encoder, self._range_m = detector, encoder, range_m
@@ -69,18 +79,31 @@ class Perceiver:
         things = wholes([(s, shape) for s, shape in named if s.role not in _NOT_OBJECTS and not is_floor(s, frame)])
         return Look(things, self._encoder.embed_images([frame.colour])[0])
 
+    def adopt(self, frame: Frame, detections: Sequence[Detection]) -> Look:
+        """Outline and describe what the user's own detector found. Rays are in the world frame."""
+        found, lens = [], frame.intrinsics
+        for detection in sorted(detections, key=lambda detection: -detection.score)[:_MOST_BOXES]:
+            u, v = lens.project(detection.rays @ invert(frame.world_from_camera)[:3, :3].T)
+            corners = np.clip([u.min(), v.min(), u.max(), v.max()], 0, [lens.width, lens.height] * 2)
+            box = np.rint(corners).astype(int)
+            if _is_large(box) and (shape := outline(frame, tuple(box.tolist()), self._range_m)):
+                word = word_for(detection.label, self._words)
+                found.append(_Candidate(shape, np.ones(len(self._words)), _GIVEN_SCORE * detection.score, word))
+        things = [sighting for sighting in self._sightings(frame, found) if sighting.role not in _NOT_OBJECTS]
+        return Look(things, self._encoder.embed_images([frame.colour])[0])
+
     def find(self, frame: Frame, names: Container[str]) -> list[Sighting]:
         """The two boxes that fit some words best."""
         return self._sightings(frame, self._candidates(frame, np.array([w.name in names for w in self._words]), 0.2, 2))
 
     def _candidates(self, frame: Frame, wanted: Array, least: float, most: int) -> list[_Candidate]:
         """The boxes that are worth the encoder's time, which is most of a look's."""
+        assert self._detector
         proposals = self._detector.detect(frame.colour)
         best = proposals.scores[:, wanted].max(axis=1) / self._detector.sure
         boxes, chosen = np.rint(proposals.boxes).astype(int), list[int]()
         for i in np.argsort(-best, kind="stable"):
-            large = (boxes[i, 2:] - boxes[i, :2]).min() >= 4 and area(boxes[i]) >= 100
-            if best[i] >= least / 2 and large and all(overlap(boxes[i], boxes[j]) < 0.5 for j in chosen):
+            if best[i] >= least / 2 and _is_large(boxes[i]) and all(overlap(boxes[i], boxes[j]) < 0.5 for j in chosen):
                 chosen.append(int(i))
         chosen = chosen[: 2 * most]
         masks = self._detector.segment(frame.colour, proposals.boxes[chosen]) if chosen else None
@@ -103,7 +126,8 @@ class Perceiver:
             whole, points = frame.intrinsics.frames(box), appearance.points(frame, own)
             chances = self._namer.probabilities(candidate.scores, embedding, longest_side(points), whole)
             likeliest = [i for i in np.argsort(-chances, kind="stable")[:8] if chances[i] > 0.001]
-            role = self._words[likeliest[0]].role
+            role = (candidate.word or self._words[likeliest[0]]).role
+            votes = {self._words[i].name: round(float(chances[i]), 4) for i in likeliest}
             pictured = own.printed and role not in ("fixture", "restless")
             score = (
                 candidate.score * (1 if whole or area(box) > 0.5 * frame.depth.size else 0.6) * (0.3 if pictured else 1)
@@ -111,16 +135,21 @@ class Perceiver:
             sightings.append(
                 Sighting(
                     box=box,
-                    votes={self._words[i].name: round(float(chances[i]), 4) for i in likeliest},
+                    votes={candidate.word.name: 1.0} if candidate.word else votes,
                     role=role,
                     strength=score / (1 + score),
                     embedding=embedding,
                     palette=appearance.palette(frame, own),
                     points=points,
                     imprint=appearance.imprint(frame, own),
+                    mask=own.mask,
                 )
             )
         return sightings
+
+
+def _is_large(box: Array) -> bool:
+    return bool((box[2:] - box[:2]).min() >= 4 and area(box.tolist()) >= 100)
 
 
 def _repeats(a: _Candidate, b: _Candidate) -> bool:

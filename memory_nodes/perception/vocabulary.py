@@ -53,6 +53,18 @@ def vocabulary(extra: Sequence[str] = ()) -> tuple[Word, ...]:
     return _built_in() + tuple(Word(name) for name in names)
 
 
+def word_for(label: str, words: Sequence[Word]) -> Word | None:
+    """The word that another detector's label stands for; None for a class number, or other text that is no name."""
+    name = " ".join(label.casefold().replace("_", " ").split())
+    if len(name) > MAX_WORD_LENGTH or not name.isprintable() or not any(letter.isalpha() for letter in name):
+        return None
+    return next((word for word in words if word.name == name), Word(name, _role(name, words)))
+
+
+def _role(name: str, words: Sequence[Word]) -> Role:
+    return next((word.role for word in words if name in word.synonyms), "thing")
+
+
 @cache
 def _built_in() -> tuple[Word, ...]:
     table = files("memory_nodes.perception").joinpath("vocabulary.csv").read_text(encoding="utf-8")

@@ -83,6 +83,11 @@ def answer_with(name: str, found: list[tuple[Thing, float]]) -> Answer:
     return Answer("answered", text, matches)
 
 
+def score_of(odds: float) -> float:
+    """From 0 to 1. Up to a half, an answer is hedged."""
+    return round(float(1 / (1 + np.exp(_SURE - odds))), 3)
+
+
 def _where(stay: Stay) -> str:
     return ", ".join(filter(None, [place(stay), coordinates(stay)]))
 
@@ -90,7 +95,7 @@ def _where(stay: Stay) -> str:
 def _match(thing: Thing, odds: float) -> Match:
     stay = thing.latest
     status: Literal["present", "absent"] = "present" if stay.gone is None else "absent"
-    score = round(float(1 / (1 + np.exp(_SURE - odds))), 3)
+    score = score_of(odds)
     evidence = stay.last_seen, stay.summary.keyframe, stay.summary.box
     return Match(
         stay.object_id if thing.listed else None, thing.label, score, status, position(stay), place(stay), *evidence

@@ -1,5 +1,7 @@
 """How well things fit a phrase. A label is a guess, so a thing's embedding has a say beside its words."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
@@ -9,17 +11,29 @@ from memory_nodes.perception.vocabulary import Word
 _SIZES = dict.fromkeys(("big", "large", "tall", "long"), 1) | dict.fromkeys(("small", "little", "tiny", "short"), -1)
 
 
+class Lexicon:
+    """The vocabulary's words with their vectors."""
+
+    def __init__(self, words: tuple[Word, ...], encoder: Encoder) -> None:
+        self.words, self.encoder = words, encoder
+        self._vectors = encoder.embed_texts([word.name for word in words], remember=True)
+        self._best = lru_cache(8192)(lambda vector: (self._vectors @ np.frombuffer(vector, np.float32)).max())
+
+    def best_logit(self, embedding: Array) -> float:
+        """The encoder's log odds for the word that suits a picture best."""
+        return float(self.encoder.logits(self._best(embedding.astype(np.float32).tobytes())))
+
+
 class Meaning:
     """One phrase, beside the vocabulary's words as its rivals."""
 
-    def __init__(self, phrase: str, words: tuple[Word, ...], encoder: Encoder) -> None:
+    def __init__(self, phrase: str, lexicon: Lexicon) -> None:
         first, _, rest = phrase.partition(" ")
         self.largeness = _SIZES.get(first, 0) if rest else 0
         """1 for "big X" and -1 for "small X". A crop does not show size, but the thing's points do."""
-        self.phrase, self.words, self.encoder = rest if self.largeness else phrase, words, encoder
-        self.kinds, self.is_plain = kinds_named(self.phrase, words)
-        self._rivals = encoder.embed_texts([word.name for word in words], remember=True)
-        self._vector = encoder.embed_texts([self.phrase])[0]
+        self.phrase, self.words, self.encoder = rest if self.largeness else phrase, lexicon.words, lexicon.encoder
+        self.kinds, self.is_plain = kinds_named(self.phrase, self.words)
+        self._lexicon, self._vector = lexicon, self.encoder.embed_texts([self.phrase])[0]
 
     def logit(self, embedding: Array) -> float:
         """The encoder's log odds that a picture shows the phrase."""
@@ -30,7 +44,7 @@ class Meaning:
 
         The phrase has to come close to the word that suits the thing best, whichever that is.
         """
-        margin = self.logit(embedding) - float(self.encoder.logits(self._rivals @ embedding).max())
+        margin = self.logit(embedding) - self._lexicon.best_logit(embedding)
         if not self.kinds:
             return margin + 2.5
         support = sum(votes.get(name, 0) * weight for name, weight in self.kinds.items())
@@ -51,6 +65,7 @@ def kinds_named(phrase: str, words: tuple[Word, ...]) -> tuple[dict[str, float],
     return (kinds_named(longest, words)[0] if longest else {}), False
 
 
+@lru_cache(8192)
 def _stems(text: str) -> str:
     """Words between spaces, with singular and plural made alike."""
     stems = []

@@ -1,6 +1,7 @@
 """Routing a question: first the objects, then what looks glimpsed, then the keyframes."""
 
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from memory_nodes.graph.relations import relate
 from memory_nodes.graph.summaries import is_real
 from memory_nodes.history.objects import Thing, things
 from memory_nodes.models.interfaces import Encoder
+from memory_nodes.models.loading import load_encoder
 from memory_nodes.perception.loading import encoder_for, models_for, words_for
+from memory_nodes.perception.vocabulary import Word
 from memory_nodes.query.answers import Answer, answer_with, fitting
-from memory_nodes.query.meaning import Meaning
+from memory_nodes.query.meaning import Lexicon, Meaning
 from memory_nodes.query.question import thing_asked_for
 from memory_nodes.records import END_OF_TIME
-from memory_nodes.settings import Settings
+from memory_nodes.settings import ModelSettings, Settings
 from memory_nodes.store import keyframes
 from memory_nodes.store.database import Database
 
@@ -28,8 +31,10 @@ class Search:
 
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db, self._settings = db, settings
+        self._lexicon = lru_cache(1)(lambda words: Lexicon(words, self._encoder))
+        self._meanings = lru_cache(256)(Meaning)
 
-    def ask(self, question: str, now: int | None, image: Array | None) -> Answer:
+    def ask(self, question: str, now: int | None, image: Array | None, thorough: bool) -> Answer:
         """Where is X, as known at `now`?"""
         phrase = thing_asked_for(question)
         if phrase is None:
@@ -42,12 +47,31 @@ class Search:
             return answer_with("thing in the picture", fitting(real, partial(_likeness, self._embed(image))))
         if not phrase:
             return Answer("unclear", "Name the thing, or give a picture of it.")
-        meaning = Meaning(phrase, words_for(self._db, self._settings), self._encoder)
+        meaning = self._meaning(phrase)
         found = fitting(real, meaning.odds, meaning.largeness)
-        if not any(thing.listed for thing, _ in found):
+        if thorough and not any(thing.listed for thing, _ in found):
             found += self._unlisted(meaning, known, END_OF_TIME if now is None else now)
             found.sort(key=lambda pair: -pair[1])
         return answer_with(phrase, found)
+
+    def prepare(self, models: ModelSettings, words: tuple[Word, ...]) -> None:
+        """Load the encoder and its text tower ahead of the first question."""
+        self._encoder = load_encoder(models)
+        self._meanings("something new", self._lexicon(words))
+
+    def rankings(self, known: list[Thing], text: str, image: Array | None) -> Iterator[list[tuple[Thing, float]]]:
+        """The things that fit a picture, and those that fit a name, for whichever is given."""
+        phrase = thing_asked_for(text)
+        if phrase is None or (text.strip() and not phrase and image is None):
+            raise InputError(f"{text!r} is not the name of a thing. Give places and times as a region and a time.")
+        if image is not None and known:
+            yield fitting(known, partial(_likeness, self._embed(image)))
+        if phrase and known:
+            meaning = self._meaning(phrase)
+            yield fitting(known, meaning.odds, meaning.largeness)
+
+    def _meaning(self, phrase: str) -> Meaning:
+        return self._meanings(phrase, self._lexicon(words_for(self._db, self._settings)))
 
     @cached_property
     def _encoder(self) -> Encoder:

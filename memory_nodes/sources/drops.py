@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import TypeVar
 
 from memory_nodes.errors import InputError
@@ -29,7 +28,7 @@ def attempt(step: Callable[[T], U], items: Iterable[T | FrameError]) -> Iterator
             yield error.with_traceback(None)
 
 
-def first_usable(path: Path, items: Iterable[T | FrameError], count: int) -> list[T]:
+def first_usable(source: object, items: Iterable[T | FrameError], count: int) -> list[T]:
     """Up to `count` usable items. If there is none, raises the error that explains most of the drops."""
     usable: list[T] = []
     reasons: Counter[str] = Counter()
@@ -45,6 +44,6 @@ def first_usable(path: Path, items: Iterable[T | FrameError], count: int) -> lis
     if usable:
         return usable
     if not reasons:
-        raise InputError(f"{path} holds no frames.")
+        raise InputError(f"{source} holds no frames.")
     counts = ", ".join(f"{reason}: {number}" for reason, number in reasons.most_common())
-    raise InputError(f"No frame of {path} can be used ({counts}). {messages[reasons.most_common(1)[0][0]]}")
+    raise InputError(f"No frame of {source} can be used ({counts}). {messages[reasons.most_common(1)[0][0]]}")

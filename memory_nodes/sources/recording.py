@@ -24,6 +24,7 @@ class Capture:
     stamp: int
     world_from_camera: Array
     decode: Callable[[], Frame]
+    camera: str = "camera"
 
 
 Captures = Callable[[], Iterable[Capture | FrameError]]
@@ -54,11 +55,12 @@ class Recording:
         """The tf frame of the poses; None for a folder."""
         self.dropped: Counter[str] = Counter()
         """Why frames were left out of the latest pass of `frames`."""
+        self.advice: dict[str, str] = {}
+        """The remedy for each of those reasons."""
         self._captures = captures
         self.start = first_usable(path, decoded(captures()), 1)[0].stamp
         """The stamp of the first frame."""
-        depths = first_usable(path, attempt(_measured_depths, decoded(captures())), FRAMES_CHECKED)
-        _check_depth_scale(path, np.concatenate(depths), depth_scale)
+        check_depth_scale(path, decoded(captures()), depth_scale)
 
     def frames(self) -> Iterator[Frame]:
         """Every usable frame, in the order recorded."""
@@ -68,6 +70,7 @@ class Recording:
                 yield result
             else:
                 self.dropped[result.reason] += 1
+                self.advice[result.reason] = str(result)
 
     def sample(self, count: int) -> list[Frame]:
         """Up to `count` frames, spread evenly over the first two minutes. No others are decoded."""
@@ -97,10 +100,12 @@ def _measured_depths(frame: Frame) -> Array:
     return depths[::16]
 
 
-def _check_depth_scale(path: Path, depths: Array, scale: float) -> None:
+def check_depth_scale(source: object, frames: Iterable[Frame | FrameError], scale: float) -> None:
+    """Refuse frames that are blank, or in which the scene is centimetres or kilometres away."""
+    depths = np.concatenate(first_usable(source, attempt(_measured_depths, frames), FRAMES_CHECKED))
     near, middle, far = np.percentile(depths, [10, 50, 90])
     if far < NEAREST_SCENE_M or near > FURTHEST_SCENE_M:
         raise InputError(
-            f"With a depth scale of {scale:g} units a metre, the scene in {path} is {middle:.3g} m from the camera. "
+            f"With a depth scale of {scale:g} units a metre, the scene in {source} is {middle:.3g} m from the camera. "
             "Give the right scale with --depth-scale, such as 1000 for millimetres or 1 for metres."
         )

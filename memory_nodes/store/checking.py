@@ -29,6 +29,7 @@ def problems(db: Database) -> list[str]:
     try:
         found += [text for (text,) in db.run("PRAGMA integrity_check(20)") if text != "ok"]
         found += [f"{len(rows)} {what}." for what, sql in _MUST_BE_EMPTY.items() if (rows := db.run(sql))]
+        db.cache = {}
         stays.read(db)
         list(blocks.read(db))
         for keyframe in keyframes.read(db):

@@ -22,6 +22,8 @@ class Database:
 
     def __init__(self, path: Path, writable: bool) -> None:
         self.path, self.writable = path, writable
+        self.cache: dict[int, Any] = {}
+        """Decoded rows by their revision."""
         self._lock: int | None = None
         self._connection: sqlite3.Connection | None = None
         try:
@@ -85,6 +87,7 @@ class Database:
 
     def roll_back(self) -> None:
         """Drop all that was written since the last commit."""
+        self.cache = {}
         self._connected.rollback()
         self.run("BEGIN IMMEDIATE")
 

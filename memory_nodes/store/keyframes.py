@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from dataclasses import astuple
 from typing import Any
 
-import numpy as np
-
 from memory_nodes.errors import InputError, StoreError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
-from memory_nodes.records import TILES, Anchor, Keyframe
+from memory_nodes.records import TILES, Anchor, Keyframe, Snapshot
 from memory_nodes.store.blobs import pack, unpack
 from memory_nodes.store.database import Database
+from memory_nodes.store.pictures import compress, decompress
 
 
 def has_anchor(db: Database, anchor_id: str) -> bool:
@@ -40,27 +39,31 @@ def anchor_from(row: list[Any]) -> Anchor:
     return Anchor(anchor_id, stamp, visit, camera, Pinhole(*json.loads(lens)), unpack(pose, "f8", 4, 4))
 
 
-def add_picture(db: Database, anchor_id: str, colour: Array, depth: Array, vector: tuple[str, Array] | None) -> None:
-    """Keep an anchor's RGB picture, its reduced depth, and the model and embedding of the picture."""
-    import cv2
+def add_picture(db: Database, anchor_id: str, colour: Array, depth: Array) -> None:
+    """Keep an anchor's RGB picture and its reduced depth."""
+    db.run("INSERT INTO pictures VALUES (?, ?, ?)", anchor_id, *compress(colour, depth))
 
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(colour, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
-    png = cv2.imencode(".png", np.rint(depth * 1000).astype(np.uint16))[1]
-    model, embedding = (vector[0], pack(vector[1], "f2")) if vector else (None, None)
-    db.run("INSERT INTO pictures VALUES (?, ?, ?, ?, ?)", anchor_id, model, embedding, jpeg.tobytes(), png.tobytes())
+
+def add_embedding(db: Database, anchor_id: str, embedding: Array) -> None:
+    """Keep the encoder's vector of a whole picture."""
+    db.run("REPLACE INTO picture_vectors VALUES (?, ?, ?)", anchor_id, db.fact("encoder"), pack(embedding, "f2"))
+
+
+def read_snapshot(db: Database, anchor_id: str) -> Snapshot:
+    """A keyframe as it is stored."""
+    rows = db.run("SELECT a.*, colour, depth FROM pictures JOIN anchors a ON id = anchor WHERE id = ?", anchor_id)
+    if not rows:
+        raise InputError(f"The memory has no keyframe {anchor_id!r}.")
+    *anchor, jpeg, png = rows[0]
+    return Snapshot(anchor_from(anchor), jpeg, png)
 
 
 def read_picture(db: Database, anchor_id: str) -> tuple[Array, Array]:
     """A keyframe's RGB picture, and its reduced depth in metres."""
-    import cv2
-
-    rows = db.run("SELECT colour, depth FROM pictures WHERE anchor = ?", anchor_id)
-    if not rows:
-        raise InputError(f"The memory has no keyframe {anchor_id}.")
-    colour, depth = (cv2.imdecode(np.frombuffer(blob, np.uint8), cv2.IMREAD_UNCHANGED) for blob in rows[0])
-    if colour is None or depth is None:
-        raise StoreError(f"{db.path} is damaged: the picture of keyframe {anchor_id} cannot be decoded.")
-    return cv2.cvtColor(colour, cv2.COLOR_BGR2RGB), depth.astype(np.float32) / 1000
+    snapshot = read_snapshot(db, anchor_id)
+    if images := decompress(snapshot.jpeg, snapshot.png):
+        return images
+    raise StoreError(f"{db.path} is damaged: the picture of keyframe {anchor_id} cannot be decoded.")
 
 
 def write(db: Database, keyframes: Iterable[Keyframe]) -> None:
@@ -79,5 +82,5 @@ def read(db: Database) -> list[Keyframe]:
 
 def embeddings(db: Database) -> dict[str, Array]:
     """The embedding of each keyframe that has one."""
-    rows = db.run("SELECT anchor, embedding FROM pictures WHERE embedding IS NOT NULL")
+    rows = db.run("SELECT anchor, embedding FROM picture_vectors")
     return {anchor_id: unpack(embedding, "f2") for anchor_id, embedding in rows}

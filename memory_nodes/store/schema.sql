@@ -29,10 +29,14 @@ CREATE TABLE anchors (
 
 CREATE TABLE pictures (
     anchor TEXT PRIMARY KEY REFERENCES anchors,
-    model TEXT,
-    embedding BLOB,  -- float16
     colour BLOB NOT NULL,  -- JPEG
     depth BLOB NOT NULL  -- 16-bit PNG, millimetres
+);
+
+CREATE TABLE picture_vectors (
+    anchor TEXT PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    embedding BLOB NOT NULL  -- float16
 );
 
 CREATE TABLE sightings (
@@ -91,7 +95,8 @@ CREATE TABLE stays (
 CREATE INDEX stays_by_object ON stays (object);
 
 CREATE TABLE summaries (
-    stay TEXT PRIMARY KEY REFERENCES stays ON DELETE CASCADE,
+    revision INTEGER PRIMARY KEY AUTOINCREMENT,  -- new with each change, so that readers can cache
+    stay TEXT NOT NULL UNIQUE REFERENCES stays ON DELETE CASCADE,
     votes TEXT NOT NULL,  -- JSON
     role TEXT NOT NULL,
     strength REAL NOT NULL,

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def write_summary(db: Database, stay: Stay) -> None:
     s = stay.summary
     db.run("INSERT OR IGNORE INTO aliases VALUES (?1, ?1)", stay.id)
     db.run(
-        "REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(stay.id, json.dumps(s.votes), s.role, s.strength, s.confidence, s.keyframe, json.dumps(s.box), s.whole),
         *(pack(np.array([s.low, s.high]), "f8"), pack(s.embedding, "f2"), pack(s.palette, "f2"), pack(s.points, "f4")),
     )
@@ -55,22 +56,35 @@ def read_chain(db: Database, object_id: str) -> list[Stay]:
 
 
 def read(db: Database) -> list[Stay]:
-    """All stays, oldest first."""
-    return _read(db, "true")
+    """All stays, oldest first. Summaries that have not changed since the last call are not read again."""
+    found = _rows(db, "true")
+    db.cache = {revision: db.cache.get(revision) or _summary(db, revision) for revision, *_ in found}
+    return [_stay(db.cache[revision], row) for revision, *row in found]
 
 
 def _read(db: Database, condition: str, *values: str) -> list[Stay]:
-    found = []
-    for row in db.run(
-        f"SELECT * FROM stays JOIN summaries ON stay = id WHERE {condition} ORDER BY first_seen, stays.rowid", *values
-    ):
-        stay_id, object_id, first, last, vacant, gone, previous, relations = row[:8]
-        votes, role, strength, confidence, keyframe, box, whole, corners, embedding, palette, points = row[9:]
-        low, high = unpack(corners, "f8", 2, 3)
-        arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3), low, high
-        summary = Summary(
-            json.loads(votes), role, strength, confidence, *arrays, keyframe, tuple(json.loads(box)), bool(whole)
-        )
-        related = tuple(Relation(*relation) for relation in json.loads(relations))
-        found.append(Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related))
-    return found
+    return [_stay(_summary(db, revision), row) for revision, *row in _rows(db, condition, *values)]
+
+
+def _rows(db: Database, condition: str, *values: str) -> list[Any]:
+    # One value, because sqlite3 gives up the GIL for each row and may then wait for a busy thread.
+    ((rows,),) = db.run(
+        "SELECT json_group_array(json_array(revision, id, object, first_seen, last_seen, vacant, gone, previous,"
+        f" json(relations), stays.rowid)) FROM stays JOIN summaries ON stay = id WHERE {condition}",
+        *values,
+    )
+    return [row[:-1] for row in sorted(json.loads(rows), key=lambda row: (row[3], row[-1]))]
+
+
+def _stay(summary: Summary, row: list[Any]) -> Stay:
+    stay_id, object_id, first, last, vacant, gone, previous, relations = row
+    related = tuple(Relation(*relation) for relation in relations)
+    return Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related)
+
+
+def _summary(db: Database, revision: int) -> Summary:
+    (row,) = db.run("SELECT * FROM summaries WHERE revision = ?", revision)
+    votes, role, strength, confidence, keyframe, box, whole, corners, embedding, palette, points = row[2:]
+    low, high = unpack(corners, "f8", 2, 3)
+    arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3), low, high
+    return Summary(json.loads(votes), role, strength, confidence, *arrays, keyframe, tuple(json.loads(box)), whole == 1)

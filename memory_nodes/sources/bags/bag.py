@@ -2,20 +2,16 @@
 
 import heapq
 import re
-import struct
 from collections.abc import Collection, Iterator
-from functools import cache
 from pathlib import Path
 
 import zstandard
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
 
 from memory_nodes.errors import InputError
 from memory_nodes.sources.bags.bag_file import ZSTD_MAGIC, BagFile
 from memory_nodes.sources.bags.storage import CutError, Index, Record, tally
-from memory_nodes.sources.ros.messages import TRANSFORMS, Message
+from memory_nodes.sources.ros.messages import Message
+from memory_nodes.sources.ros.parsing import parse
 from memory_nodes.sources.ros.survey import listed
 
 FILE_NAME = re.compile(r"(?P<stem>[^.].*?)(_(?P<part>\d+))?\.(mcap|db3|bag)(\.zstd|\.active)?")
@@ -35,7 +31,7 @@ def bag_paths(folder: Path) -> list[Path]:
 
 
 class Bag:
-    """Message definitions come from rosbags, since Humble records none and the standard messages do not change."""
+    """The files of one recording."""
 
     def __init__(self, files: list[BagFile]) -> None:
         self.storage = next(file.storage for file in files if file.storage)
@@ -56,16 +52,13 @@ class Bag:
 
     def parse(self, record: Record) -> Message | None:
         """A record's message, or None if it is damaged."""
-        ros1 = self.storage == "ROS 1"
-        data, store = memoryview(record.data), _typestore(ros1)
-        try:
-            if ros1:
-                return store.deserialize_ros1(data, record.kind)
-            if data[:4] == ZSTD_MAGIC:
-                data = memoryview(zstandard.ZstdDecompressor().decompressobj().decompress(data))
-            return store.deserialize_cdr(data, record.kind)
-        except (SerdeError, zstandard.ZstdError, struct.error, ValueError, IndexError, AssertionError):
-            return None
+        data = record.data
+        if self.storage != "ROS 1" and data[:4] == ZSTD_MAGIC:
+            try:
+                data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+            except zstandard.ZstdError:
+                return None
+        return parse(data, record.kind, ros1=self.storage == "ROS 1")
 
     def warn(self, warning: str) -> None:
         """Add a warning, once."""
@@ -94,13 +87,3 @@ class Bag:
 def _kind(name: str) -> str:
     """A type's name as ROS 2 spells it."""
     return name if "/msg/" in name else name.replace("/", "/msg/")
-
-
-@cache
-def _typestore(ros1: bool) -> Typestore:
-    if not ros1:
-        return get_typestore(Stores.ROS2_HUMBLE)
-    store = get_typestore(Stores.ROS1_NOETIC)
-    for name in TRANSFORMS:
-        store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", name))
-    return store

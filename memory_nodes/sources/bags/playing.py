@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from memory_nodes.errors import InputError
@@ -12,13 +11,11 @@ from memory_nodes.sources.bags.bag_file import BagFile
 from memory_nodes.sources.bags.surveying import survey_bag
 from memory_nodes.sources.drops import FrameError
 from memory_nodes.sources.images.files import UNREADABLE
-from memory_nodes.sources.optical_axes import has_body_axes
 from memory_nodes.sources.recording import Capture, Recording
 from memory_nodes.sources.ros.assembler import Assembler
-from memory_nodes.sources.ros.image_messages import encoding_of
 from memory_nodes.sources.ros.localisation import MAP
 from memory_nodes.sources.ros.rgbd_camera import RgbdCamera
-from memory_nodes.sources.ros.robot import plan_cameras, x_forward_in_tf
+from memory_nodes.sources.ros.robot import plan_cameras, with_axes
 from memory_nodes.sources.ros.survey import Survey, listed
 
 
@@ -37,16 +34,15 @@ def open_bag(path: Path, settings: SourceSettings) -> Recording | None:
     except InputError as error:
         raise InputError(" ".join([*bag.warnings, f"{path}: {error}"])) from None
     bag.warnings += problems + _missing_parts(path, paths)
-    cameras = [_with_axes(bag, survey, camera) for camera in cameras]
+    cameras = [with_axes(survey, camera, _captures(bag, survey, [camera])) for camera in cameras]
     counts = [min(bag.index.get(t, ("", 0))[1] for t in (c.topics.colour, c.topics.depth)) for c in cameras]
-    in_metres = encoding_of(survey.first[cameras[0].topics.depth]).endswith("FC1")
-    scale = settings.depth_scale or (1 if in_metres else 1000)
+    scale = cameras[0].depth_scale(survey.first)
     return Recording(
         path,
         lambda: _captures(bag, survey, cameras),
         description=[
             f"bag: {bag.storage}" + (f", {len(files)} files" if len(files) > 1 else ""),
-            *(line for camera in cameras for line in _describe(camera)),
+            *(line for camera in cameras for line in camera.description()),
             f"depth scale: {scale:g} units a metre",
         ],
         warnings=bag.warnings,
@@ -70,14 +66,6 @@ def _captures(bag: Bag, survey: Survey, cameras: Sequence[RgbdCamera]) -> Iterat
         bag.warn(f"Poses are in {world}, since {above} appears only later. To use it, give --world-frame {above}.")
 
 
-def _with_axes(bag: Bag, survey: Survey, camera: RgbdCamera) -> RgbdCamera:
-    """The camera, with the axes of its frame settled. A frame that an option names is taken to be optical."""
-    x_forward = False if camera.settings.camera_frame else x_forward_in_tf(survey, camera.frame)
-    if x_forward is None:
-        x_forward = has_body_axes(_captures(bag, survey, [camera]))
-    return replace(camera, x_forward=x_forward)
-
-
 def _missing_parts(path: Path, present: list[Path]) -> list[str]:
     """A warning if a split bag's metadata names files that are not there."""
     metadata = path / "metadata.yaml"
@@ -86,16 +74,3 @@ def _missing_parts(path: Path, present: list[Path]) -> list[str]:
     named = set(re.findall(r"_\d+(?=\.(?:mcap|db3))", metadata.read_text(encoding="utf-8", errors="replace")))
     missing = sorted(part[1:] for part in named if not any(f"{part}." in each.name for each in present))
     return [f"{path} lacks these of its numbered files: {listed(missing)}. The rest are used."] if missing else []
-
-
-def _describe(camera: RgbdCamera) -> Iterator[str]:
-    topics = camera.topics
-    axes = " (x forward, turned to optical axes)" if camera.x_forward else ""
-    infos = topics.colour_info or topics.depth_info or "--intrinsics"
-    yield f"colour: {topics.colour} with {infos}, in {camera.frame}{axes}"
-    reprojected = f", reprojected from {camera.depth_frame}" if camera.depth_frame else ""
-    yield f"depth: {topics.depth} with {topics.depth_info or infos}{reprojected}"
-    yield f"poses: {camera.localisation}"
-    if camera.base or camera.limbs:
-        parts = [f"a box in {camera.base}"] * bool(camera.base) + [link for link, _ in camera.limbs]
-        yield f"not mapped: {', '.join(parts)}"

@@ -33,12 +33,20 @@ class Lens:
         columns, rows, gain = _maps(self)
         return cv2.remap(depth, columns, rows, cv2.INTER_NEAREST) * gain
 
+    def rays(self, pixels: Array) -> Array:
+        """Directions (n, 3) in the rectified camera through pixels (n, 2) of the raw image."""
+        if self.raw is None:
+            return self.rectified.lift(pixels[:, 0], pixels[:, 1], np.ones(len(pixels)))
+        undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
+        ideal = undistort(pixels[:, None].astype(np.float64), self.raw.matrix, np.array(self.distortion))[:, 0]
+        return np.column_stack([ideal, np.ones(len(ideal))]) @ np.reshape(self.rectified_from_raw, (3, 3)).T
+
 
 @lru_cache(maxsize=8)
 def _maps(lens: Lens) -> tuple[Array, Array, Array]:
     """For each rectified pixel: its raw column and row, and its depth for a raw depth of 1."""
     assert lens.raw is not None
-    raw, rectified = (np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]]) for c in (lens.raw, lens.rectified))
+    raw, rectified = lens.raw.matrix, lens.rectified.matrix
     rotation = np.reshape(lens.rectified_from_raw, (3, 3))
     width, height = lens.rectified.width, lens.rectified.height
     make = cv2.fisheye.initUndistortRectifyMap if lens.fisheye else cv2.initUndistortRectifyMap

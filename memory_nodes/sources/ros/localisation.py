@@ -24,7 +24,7 @@ class Localisation:
     topic: str | None = None
     carrier: str = ""
 
-    def world_from(self, frame: str, tree: TransformBuffer, stamp: int, final: bool) -> Array:
+    def world_from(self, frame: str, tree: TransformBuffer, stamp: int | None, final: bool) -> Array:
         """The pose of a frame. Raises TransformError."""
         if self.topic is None:
             return tree.lookup(self.world, frame, stamp, final)

@@ -1,7 +1,7 @@
 """One RGB-D camera of a robot: turns its paired messages into frames."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +21,7 @@ from memory_nodes.sources.optical_axes import BODY_FROM_OPTICAL
 from memory_nodes.sources.recording import Capture
 from memory_nodes.sources.ros.camera_info import read_lens
 from memory_nodes.sources.ros.cameras import CameraTopics
-from memory_nodes.sources.ros.image_messages import decode_colour, decode_depth
+from memory_nodes.sources.ros.image_messages import decode_colour, decode_depth, encoding_of
 from memory_nodes.sources.ros.localisation import Localisation
 from memory_nodes.sources.ros.messages import Message
 
@@ -72,7 +72,7 @@ class RgbdCamera:
                 body.blank(metres, camera)
             return Frame(stamp, picture, metres, camera, world_from_camera, self.name)
 
-        return Capture(stamp, world_from_camera, decode)
+        return Capture(stamp, world_from_camera, decode, self.name)
 
     def images(
         self, colour: Message, depth: Message, infos: Mapping[str, Message], colour_from_depth: Array
@@ -89,6 +89,29 @@ class RgbdCamera:
         _check_size(topics.depth, topics.depth_info or info, depth_lens, metres)
         picture, metres = colour_lens.rectify_colour(picture), depth_lens.rectify_depth(metres)
         return register(picture, colour_lens.rectified, metres, depth_lens.rectified, colour_from_depth)
+
+    def rays(self, pixels: Array, first: Mapping[str, Message]) -> Array:
+        """Directions (n, 3) in the optical frame through pixels (n, 2) of the colour image as it was published."""
+        info = self.topics.colour_info or self.topics.depth_info
+        colour = self.topics.colour
+        return (_lens(colour, info, first) if info else self._given_lens(decode_colour(first[colour]))).rays(pixels)
+
+    def depth_scale(self, first: Mapping[str, Message]) -> float:
+        """Depth units in a metre."""
+        return self.settings.depth_scale or (1 if encoding_of(first[self.topics.depth]).endswith("FC1") else 1000)
+
+    def description(self) -> Iterator[str]:
+        """Short lines that say what was chosen."""
+        topics = self.topics
+        axes = " (x forward, turned to optical axes)" if self.x_forward else ""
+        infos = topics.colour_info or topics.depth_info or "--intrinsics"
+        yield f"colour: {topics.colour} with {infos}, in {self.frame}{axes}"
+        reprojected = f", reprojected from {self.depth_frame}" if self.depth_frame else ""
+        yield f"depth: {topics.depth} with {topics.depth_info or infos}{reprojected}"
+        yield f"poses: {self.localisation}"
+        if self.base or self.limbs:
+            parts = [f"a box in {self.base}"] * bool(self.base) + [link for link, _ in self.limbs]
+            yield f"not mapped: {', '.join(parts)}"
 
     def _given_lens(self, picture: Array) -> Lens:
         assert self.settings.intrinsics

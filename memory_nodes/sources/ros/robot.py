@@ -1,5 +1,6 @@
 """Works out a robot's cameras, with their frames and poses, from a survey."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from memory_nodes.geometry.transforms import separation
 from memory_nodes.settings import SourceSettings
 from memory_nodes.sources.drops import FrameError
 from memory_nodes.sources.images.files import UNREADABLE
-from memory_nodes.sources.optical_axes import BODY_FROM_OPTICAL
+from memory_nodes.sources.optical_axes import BODY_FROM_OPTICAL, has_body_axes
+from memory_nodes.sources.recording import Capture
 from memory_nodes.sources.ros.cameras import CameraTopics, depth_without_colour, find_cameras, record_advice
 from memory_nodes.sources.ros.localisation import find_base, find_localisation, joined_frame
 from memory_nodes.sources.ros.messages import frame_name, frame_of
@@ -39,7 +41,13 @@ def plan_cameras(survey: Survey, settings: SourceSettings) -> tuple[list[RgbdCam
     return cameras, [f"{topic} is not used. {error}" for topic, error in problems.items()]
 
 
-def x_forward_in_tf(survey: Survey, frame: str) -> bool | None:
+def with_axes(survey: Survey, camera: RgbdCamera, captures: Iterable[Capture | FrameError]) -> RgbdCamera:
+    """The camera, with the axes of its frame settled. A frame that an option names is taken to be optical."""
+    x_forward = False if camera.settings.camera_frame else _x_forward_in_tf(survey, camera.frame)
+    return replace(camera, x_forward=has_body_axes(captures) if x_forward is None else x_forward)
+
+
+def _x_forward_in_tf(survey: Survey, frame: str) -> bool | None:
     """Whether a camera's frame has a body's axes, if its name or an optical frame beside it tells."""
     if "optical" in frame.lower():
         return False

@@ -1,0 +1,68 @@
+"""The memory node's health, on /diagnostics and in the log."""
+
+import logging
+import re
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from memory_nodes.live.memory import LiveMemory
+from memory_nodes.records import SECOND
+from memory_nodes.sources.ros.feed import Feed
+from memory_nodes.sources.ros.listening import as_live_advice, as_parameters
+
+log = logging.getLogger("memory_nodes")
+
+_EVERY_S = 1.0
+_REPEAT_S = 60.0
+
+
+class Diagnostics:
+    """Use it from one thread."""
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._publisher = node, node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._sent, self._said = 0.0, dict[str, float]()
+        self._chosen: list[str] = []
+
+    def update(self, memory: LiveMemory, feed: Feed | None) -> None:
+        """`feed` is None while the node is paused or inactive."""
+        now, status = time.monotonic(), memory.status
+        if now - self._sent < _EVERY_S:
+            return
+        chosen = [line for camera in feed.cameras for line in camera.description()] if feed else []
+        for line in chosen if chosen != self._chosen else ():
+            log.info("%s", line)
+        self._sent, self._chosen = now, chosen
+
+        errors = [text for text in (status.failure, feed and (feed.problem or status.trouble)) if text]
+        warnings = [text for text in (status.perception, *(feed.warnings if feed else ())) if text]
+        self._said = {text: said for text, said in self._said.items() if now - said < _REPEAT_S}
+        for text in errors + warnings:
+            if self._said.setdefault(re.sub(r"\d+", "", text), now) == now:
+                log.log(logging.ERROR if text in errors else logging.WARNING, "%s", as_live_advice(text))
+        if not self._publisher.get_subscription_count():
+            return
+        values = {
+            "frames received": status.received,
+            "frames used": status.used,
+            **{f"dropped: {reason}": count for reason, count in dict(status.dropped).items()},
+            "looks": status.looks,
+            "looks waiting": status.looks_waiting,
+            "looks given up": status.looks_given_up,
+            "clock offset (s)": status.clock_offset / SECOND,
+            "input": "; ".join(chosen),
+            "memory": memory.path,
+        }
+        fine = "Paused." if feed is None else "Running." if chosen else "Looking for cameras and poses."
+        report = DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if errors else DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK,
+            name=self._node.get_fully_qualified_name().lstrip("/"),
+            hardware_id="none",
+            message=as_parameters(as_live_advice(" ".join(errors + warnings))) or fine,
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        message = DiagnosticArray(status=[report])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)

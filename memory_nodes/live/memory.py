@@ -1,0 +1,170 @@
+"""A memory that a running robot feeds and questions at the same time."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from memory_nodes.building import settle_world
+from memory_nodes.errors import InputError, ModelError
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.live.arrival import Arrival
+from memory_nodes.live.looker import Looker
+from memory_nodes.live.status import Status
+from memory_nodes.live.writer import Writer
+from memory_nodes.mapping.grid import Grid, occupancy_grid
+from memory_nodes.mapping.voxels import VoxelMap
+from memory_nodes.memory import SpatialMemory
+from memory_nodes.perception.loading import enrol, load_perceiver
+from memory_nodes.perception.perceiver import Eyes
+from memory_nodes.perception.vocabulary import Word
+from memory_nodes.planning.goals import Approach, Goal, rank_goals
+from memory_nodes.planning.grasp import Grasp
+from memory_nodes.query.answers import Answer
+from memory_nodes.records import Frame
+from memory_nodes.settings import Settings
+from memory_nodes.sources.gravity import find_up
+from memory_nodes.sources.ros.feed import Feed
+
+RemoteEyes: TypeAlias = Callable[[str, tuple[Word, ...]], Eyes]
+"""From the encoder's name and the words to a stand-in for perception that runs elsewhere."""
+
+_UPRIGHT = math.cos(math.radians(25))
+"""A robot's world has z up (REP 103). Only a view that says something quite different overrules that."""
+_IDLE_S = 1.5
+_GRID_KEPT_S = 1.0
+
+
+class LiveMemory:
+    """Frames go to one thread and looks to another. Questions read the last commit, and wait for neither."""
+
+    def __init__(self, path: Path, settings: Settings, remote: RemoteEyes | None = None) -> None:
+        self.path, self.settings, self.status = path, settings, Status()
+        self.writer = Writer(path, settings, self.status)
+        try:
+            self._model, self._words = self.writer.run(self._enrol).result()
+            self._reader = SpatialMemory(path, settings)
+        except BaseException:
+            self.writer.close()
+            raise
+        self._reading, self._surveying, self._knows_words = threading.Lock(), threading.Lock(), not settings.objects
+        self._grid: tuple[float, int, VoxelMap, Grid] | None = None
+        self._used = 0, time.monotonic()
+        self._looker = Looker(self.writer, self.status, partial(self._load, remote)) if settings.objects else None
+
+    def feed(self) -> Feed:
+        """A new way in for a robot's messages. It keeps to the memory's world frame."""
+        source = self.settings.source
+        source = source.model_copy(update={"world_frame": source.world_frame or self.world_frame})
+        return Feed(source, lambda *world: self.writer.run(partial(self._begin, *world)).result(), self.writer.add)
+
+    def tick(self) -> None:
+        """Call this a few times a second, so that the last frames before a silence are saved."""
+        if self.status.used != self._used[0]:
+            self._used = self.status.used, time.monotonic()
+        elif time.monotonic() - self._used[1] > _IDLE_S:
+            self.writer.run(partial(self.writer.settle, idle=True))
+
+    def pause(self, paused: bool) -> None:
+        """Stop or resume the detector."""
+        if self._looker:
+            self._looker.paused = paused
+
+    def close(self) -> None:
+        """Save all, and let go of the file."""
+        if self._looker:
+            self._looker.close()
+        with self._reading:
+            self._reader.close()
+        self.writer.close()
+
+    @property
+    def frame(self) -> str:
+        """The name of the frame that positions are in: the robot's world, or a level copy if that is not z-up."""
+        world = self.world_frame or self.settings.source.world_frame or "map"
+        return world if np.allclose(self.world_from_source, np.eye(4)) else f"{world}_level"
+
+    @contextmanager
+    def reading(self, words: bool = False) -> Iterator[SpatialMemory]:
+        """The memory as of one commit. `words` says that the encoder will be needed."""
+        if words and not self._knows_words:
+            raise ModelError(f"Names and pictures cannot be searched yet. {self.status.perception or ''}".strip())
+        with self._reading, self._reader.snapshot():
+            yield self._reader
+
+    def ask(self, question: str, now: int | None = None, image: Array | None = None, thorough: bool = False) -> Answer:
+        """An answer about the present says so if the camera has gone quiet. A `thorough` one holds up no other."""
+        with self.reading(words=True) as memory:
+            answer = memory.ask(question, now, image, thorough=False)
+        if thorough and not any(match.object_id for match in answer.matches):
+            with self._surveying, SpatialMemory(self.path, self.settings) as memory:
+                answer = memory.ask(question, now, image)
+        stale = now is None and answer.status != "unclear"
+        return replace(answer, text=f"{answer.text} {self.status.caveat}".strip()) if stale else answer
+
+    def voxels(self) -> VoxelMap:
+        """A copy of the voxel map."""
+        return self.writer.run(lambda: self.writer.pipeline.voxels.copy()).result()
+
+    def grid(self) -> tuple[VoxelMap, Grid]:
+        """The map, and the map from above, at most a second old."""
+        kept, used = self._grid, self.status.used
+        if kept is None or (kept[1] != used and time.monotonic() - kept[0] > _GRID_KEPT_S):
+            voxels = self.voxels()
+            kept = self._grid = time.monotonic(), used, voxels, occupancy_grid(voxels)
+        return kept[2:]
+
+    def robot(self, feed: Feed) -> Array:
+        """The x and y of the robot's base, and the height of its camera."""
+        if self.status.lost:
+            raise InputError("The robot is lost. Localise it again.")
+        base, camera = (self.world_from_source @ pose for pose in feed.robot())
+        return np.append(base[:2, 3], camera[2, 3])
+
+    def goals(self, object_id: str, robot: Array, approach: Approach) -> list[Goal]:
+        """Where the robot should stand to see and reach an object, best first."""
+        with self.reading() as memory:
+            if (found := memory.object(object_id)).status == "absent":
+                raise InputError(f"The {found.label} is gone from its last place.")
+            points = memory.points(object_id)
+        voxels, grid = self.grid()
+        grid = grid.covering(robot[:2] + np.array([[-1.0], [1.0]]), grid.resolution_m)
+        return rank_goals(voxels, grid, points, robot[:2], float(robot[2]), approach)
+
+    def inspect(self, object_id: str, cancelled: Callable[[], bool]) -> Grasp | Literal["gone", "not seen"]:
+        """Look at an object in frames from now on."""
+        detects = self.settings.node.perception != "detections" and self.status.perception is None
+        arrival = Arrival(self.writer, self._looker if detects else None, object_id, self.settings.range_m)
+        return arrival.inspect(self.settings.node.look_timeout_s, cancelled)
+
+    def _enrol(self) -> tuple[str, tuple[Word, ...]]:
+        db, words = self.writer.db, tuple[Word, ...]()
+        if self.settings.objects:
+            self._networks, words = enrol(db, self.settings)
+        self._note_world()
+        return db.fact("encoder"), words
+
+    def _begin(self, world_frame: str, sample: list[Frame]) -> None:
+        settle_world(self.writer.db, world_frame, lambda: up if (up := find_up(sample))[2] < _UPRIGHT else np.eye(3)[2])
+        self._note_world()
+
+    def _note_world(self) -> None:
+        db = self.writer.db
+        self.writer.pipeline.commit()
+        self.world_frame: str | None = db.fact("world_frame")
+        self.world_from_source: Array = np.array(db.fact("world_from_source") or np.eye(4))
+
+    def _load(self, remote: RemoteEyes | None) -> Eyes:
+        self._reader.prepare(self._networks, self._words)
+        self._knows_words = True
+        if remote:
+            return remote(self._model, self._words)
+        detects = self.settings.node.perception == "local"
+        return load_perceiver(self._networks, self._words, self.settings.range_m, detects)

@@ -1,0 +1,63 @@
+"""How a live memory is doing."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+AT_REST = "nothing moved"
+_QUIET_S = 5.0
+_TROUBLE_S = 3.0
+_ADVICE = {
+    "lost": "The robot is lost: what it sees contradicts the memory, so nothing is written. Localise it again.",
+    "pose not yet confirmed": "Nothing is written until a view confirms the pose. Turn toward a known place.",
+    "queue full": "Frames come faster than they can be used. Lower the camera's rate or size.",
+    "already known": "These frames are in the memory already.",
+}
+
+
+@dataclass
+class Status:
+    """Counts run from the start. Each frame that was received is used, dropped, or still in a queue."""
+
+    received: int = 0
+    used: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    looks: int = 0
+    looks_waiting: int = 0
+    looks_given_up: int = 0
+    clock_offset: int = 0
+    lost: bool = False
+    perception: str | None = None
+    """Why no objects are being found, if none are."""
+    failure: str | None = None
+    """Why the memory could not be written, until it can again."""
+    _used_at: float | None = None
+    _trouble: tuple[float, str] | None = None
+
+    def use(self) -> None:
+        """A frame is in the map."""
+        self.used, self.lost, self._trouble, self._used_at = self.used + 1, False, None, time.monotonic()
+
+    def drop(self, reason: str, advice: str | None = None) -> None:
+        """A frame was left out."""
+        self.dropped[reason] += 1
+        self.lost |= reason == "lost"
+        if reason != AT_REST:
+            since = self._trouble[0] if self._trouble else time.monotonic()
+            self._trouble = since, _ADVICE.get(reason) or f"Frames are dropped: {reason}. {advice or ''}".strip()
+
+    @property
+    def trouble(self) -> str | None:
+        """Why no frame has been used for some seconds, although frames came."""
+        trouble = self._trouble
+        return trouble[1] if trouble and (self.lost or time.monotonic() - trouble[0] > _TROUBLE_S) else None
+
+    @property
+    def caveat(self) -> str:
+        """What an answer about the present has to admit."""
+        if self.lost:
+            return "The robot is lost, so nothing is being checked."
+        if self._used_at is None:
+            return "The camera has shown nothing since the start."
+        quiet = time.monotonic() - self._used_at
+        return f"The camera has been quiet for {quiet:.0f} s." if quiet > _QUIET_S else ""

@@ -1,0 +1,1 @@
+"""What a planner needs beyond answers: where to stand, and what to grasp."""
