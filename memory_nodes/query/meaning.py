@@ -48,6 +48,8 @@ class Meaning:
         if not self.kinds:
             return margin + 2.5
         support = sum(votes.get(name, 0) * weight for name, weight in self.kinds.items())
+        if self.is_plain and support > 0.99:  # Only the user's own detector is this sure, and it knows its classes.
+            margin = max(margin, -2)
         return float(0.5 * margin + np.log(0.003 + min(support / max(0.4, *votes.values()), 1)) + 3.7)
 
 

@@ -98,10 +98,10 @@ class Feed:
                 if self._assembler:
                     self._rest()
                 elif now - self._started > _SILENCE_S:
-                    self.problem = as_live_advice(f"{error}{self._silence(self._candidates, now)}")
+                    self.problem = self._explained(error)
         if self._assembler:
             images = {topic for camera in self.cameras for topic in (camera.topics.colour, camera.topics.depth)}
-            self.problem = self._silence(images, now).strip() or None
+            self.problem = _silence({topic for topic in images if now - self._heard.get(topic, 0) > _SILENCE_S})
 
     def robot(self) -> tuple[Array, Array]:
         """The latest poses of the robot's base and of its first camera."""
@@ -172,9 +172,17 @@ class Feed:
             self._unanswered = None
             self._emit(item)
 
-    def _silence(self, topics: set[str], now: float) -> str:
-        silent = sorted(t for t in topics if now - self._heard.get(t, 0) > _SILENCE_S and self._matters(t))
-        return f" Nothing arrives on {listed(silent)}." if silent else ""
+    def _explained(self, error: InputError) -> str:
+        """While no image at all arrives, that is the cause, and not the lack of depth or colour."""
+        unheard = _silence(self._candidates - self._heard.keys())
+        if (
+            unheard
+            and not self.survey.topics(*IMAGES)
+            and any(self.survey.types[t] in IMAGES for t in self._candidates)
+        ):
+            return f"{unheard} Check that the driver runs, and that large messages get through."
+        return as_live_advice(f"{error} {unheard or ''}".strip())
 
-    def _matters(self, topic: str) -> bool:
-        return bool(self._assembler) or topic not in self._heard
+
+def _silence(topics: set[str]) -> str | None:
+    return f"Nothing arrives on {listed(sorted(topics))}." if topics else None
