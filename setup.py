@@ -35,7 +35,7 @@ setup(
     ],
     extras_require={
         "dev": [
-            *("hypothesis", "import-linter", "mypy", "pytest", "pyyaml", "ruff", "types-PyYAML"),
+            *("hypothesis", "import-linter", "mypy", "psutil", "pytest", "pyyaml", "ruff", "types-PyYAML"),
             "open3d>=0.19; platform_machine == 'x86_64'",
         ],
     },

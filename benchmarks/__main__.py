@@ -2,13 +2,15 @@
 
 import argparse
 import json
+import os
+import sys
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
 from benchmarks.figures import INTRINSICS, WALKS
 
-_MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed"}
+_MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed", "live": "live"}
 
 
 def main() -> None:
@@ -21,6 +23,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if missing := sorted(name for name in {*WALKS, *INTRINSICS} if not (arguments.data / name).is_dir()):
         parser.exit(1, f"error: {arguments.data} lacks {', '.join(missing)}. Name their folder with --data.\n")
+    if arguments.name == "live" and "SPATIAL_MEMORY_WORKSPACE" not in os.environ:
+        enter = Path(__file__).resolve().parents[1] / "test" / "ros" / "workspace" / "enter"
+        os.execv(enter, [enter, "python", "-m", "benchmarks", *sys.argv[1:]])
     figures = import_module(f"benchmarks.{_MODULES[arguments.name]}").run(arguments.data, arguments.seed)
     if arguments.json:
         print(json.dumps([asdict(figure) for figure in figures]))

@@ -6,6 +6,7 @@ Outlines, naming, presence, identity and the file are the real ones, so a failur
 import zlib
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from memory_nodes import SpatialMemory
@@ -24,18 +25,19 @@ NAMES = [word.name for word in WORDS]
 
 
 class TrueNetworks:
-    """Finds boxes by their exact colours. Embeddings are fixed by the colour in the middle of the crop."""
+    """Finds boxes by their colours. Embeddings are fixed by the colour in the middle of the crop."""
 
     sure, name = 0.1, "true-colours"
 
-    def __init__(self):
-        self.names, self.runs = {}, 0
+    def __init__(self, tolerance=0):
+        """Pictures that were JPEG need a tolerance."""
+        self.names, self.runs, self.tolerance = {}, 0, tolerance
 
     def detect(self, rgb):
         self.runs += 1
         boxes, scores = [], []
         for colour, name in self.names.items():
-            rows, columns = np.nonzero((rgb == colour).all(axis=2))
+            rows, columns = np.nonzero(cv2.inRange(rgb, *np.add(colour, [[-self.tolerance], [self.tolerance]])))
             if len(rows) > 30:
                 boxes.append((columns.min(), rows.min(), columns.max() + 1, rows.max() + 1))
                 scores.append([0.8 if word == name else 1e-6 for word in NAMES])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from test.frontends.command import error, result, run
+from test.frontends.command import result, run
 from test.scenes import ROOM, orbit, render
 from test.sources.messages import DEPTH, robot_entries
 from test.sources.writers import write_entries, write_tum
@@ -20,7 +20,7 @@ def test_a_good_bag_and_a_good_folder(frames, tmp_path):
     assert (found["ok"], found["usable"], "poses: tf, in map" in found["chosen"]) == (True, 12, True)
     assert "tf frames: base_link" in run("doctor", bag).stdout
     assert result("doctor", write_tum(tmp_path / "tum", frames))["ok"]
-    assert "does not exist" in error("doctor", tmp_path / "nothing")
+    assert "does not exist" in run("doctor", tmp_path / "nothing").stderr
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from memory_nodes.live import backlog
 from memory_nodes.live import memory as live
 from memory_nodes.perception.perceiver import Perceiver
 from memory_nodes.sources.recording import Capture
-from memory_nodes.store.database import Database
 from test.home import BOOK, FRONT, MUG, PHONE, WORDS
 from test.scenes import ROOM, look_at, orbit
 
@@ -22,6 +21,7 @@ AWAY = [look_at((0.0, -1.15, 1.55), (0.15 - x / 4, 0.1 - x / 6, 0.65)) for x in 
 class Robot:
     def __init__(self, home, monkeypatch):
         self.home, self.working, self.path = home, threading.Event(), home.path.with_name("live.db")
+        home.networks.tolerance = 3
         self.eyes = Perceiver(home.networks, home.networks, WORDS, 5.0)
         monkeypatch.setattr(live.LiveMemory, "_load", lambda *_: self)
         self.memory = live.LiveMemory(self.path, Settings())
@@ -98,7 +98,7 @@ def test_at_rest_one_frame_a_second_is_used_and_a_change_wakes_it(robot):
 def test_a_full_disk_is_reported_and_survived(robot):
     robot.watch([*ROOM, MUG])
     robot.catch_up()
-    db: Database = robot.memory.writer.db
+    db = robot.memory.writer.db
     robot.memory.writer.run(lambda: db.run("PRAGMA max_page_count = 1")).result()
     robot.watch([*ROOM, MUG], orbit(6, first=-1.3, turn=0.5))
     assert "full" in robot.memory.status.failure

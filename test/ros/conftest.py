@@ -1,4 +1,4 @@
-import socket
+import os
 
 import pytest
 import rclpy
@@ -9,7 +9,7 @@ from test.ros.rig import Rig
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_network():
-    if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
+    if "SPATIAL_MEMORY_WORKSPACE" not in os.environ:
         pytest.exit("These tests need a network of their own. Run them with `make test-ros`.", 1)
 
 

@@ -63,7 +63,7 @@ def test_services(rig):
     assert (find(text="mugs"), find(text="table", **on_top)) == (["mug"], [])
     crop = appearance.crop(appearance.balanced(render(SCENE, FRONT).colour), box_of(mug.box))
     Image.fromarray(crop).save(picture := io.BytesIO(), "png")
-    assert find(image=CompressedImage(data=array("B", picture.getvalue()))) == ["mug"]
+    assert find(image=CompressedImage(data=array("B", picture.getvalue())), time=earlier) == ["mug"]
 
     history = rig.call(srv.GetHistory, "get_history", object_id=mug.id)
     assert [span.kind for span in history.spans[:3]] == ["resting", "unobserved", "resting"]

@@ -3,11 +3,10 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 from spatial_memory import srv
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
+from benchmarks.agreement import agreement
 from benchmarks.figures import settings_for
 from memory_nodes import SpatialMemory
 from memory_nodes.frontends.ros import standard
@@ -88,12 +87,7 @@ def test_a_real_recording_gives_the_objects_that_build_gives(shared_data, rig):
     live = rig.objects()
     assert (rig.health()["frames received"], rig.story()) == (len(frames), [])
 
-    gaps = cdist([found.position for found in offline], [xyz(found.position) for found in live])
-    gaps += [[a.label != b.label for b in live] for a in offline]
-    same = (gaps[linear_sum_assignment(gaps)] < 0.2).sum()
-    print([(a.label, a.confidence, round(g, 2)) for a, g in zip(offline, gaps.min(axis=1), strict=True)], rig.health())
-    print([(a.label, a.confidence, round(g, 2)) for a, g in zip(live, gaps.min(axis=0), strict=True)])
-    assert len(offline) >= 5
-    assert same >= 0.75 * max(len(offline), len(live))
+    assert len(offline) >= 10
+    assert agreement(offline, [(found.label, xyz(found.position)) for found in live]) >= 0.8
     answer = rig.call(srv.Ask, "ask", question="where is the sofa?", thorough=True).answer
     assert answer.matches[0].label == "sofa"
