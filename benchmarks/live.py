@@ -72,7 +72,7 @@ class _Client(Node):
 
 
 def run(data: Path, seed: int) -> list[Figure]:
-    """Five minutes at 30 Hz; then the lounge at its own pace, beside `build`."""
+    """Five minutes at 30 Hz, and one at rest; then the lounge at its own pace, beside `build`."""
     rclpy.init()
     client = _Client()
     with _memory_node(client) as node, subprocess.Popen([sys.executable, "-m", "benchmarks.live_camera", data]):
@@ -124,7 +124,7 @@ def _five_minutes(client: _Client, node: psutil.Process) -> list[Figure]:
         sizes.append((time.monotonic(), node.memory_info().rss / 1e6))
         if phase != "rest":
             _ask_all(client, turn, times)
-        elif time.monotonic() > client.phases["rest"] + REST_S / 2:
+        elif time.monotonic() > client.phases["rest"] + REST_S - 10:
             work.setdefault("resting", (time.monotonic(), sum(node.cpu_times()[:2])))
         client.wait(0.5)
     work["end"], waiting = (time.monotonic(), sum(node.cpu_times()[:2])), int(client.health["looks waiting"])

@@ -23,7 +23,7 @@ from memory_nodes.sources.gravity import find_up, level
 from memory_nodes.sources.opening import open_recording
 
 RATE_HZ = 30
-WALK_S, VISIT_S, REST_S = 150, 20, 30
+WALK_S, VISIT_S, REST_S = 180, 20, 60
 VISITS = 6
 
 

@@ -15,6 +15,7 @@ UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 _STEP_M, _HEADROOM_M = 0.1, 1.6
 """What lies between these heights above the floor is an obstacle."""
 _LOW_M = 0.3
+_MOST_SAMPLED = 30_000
 _MOST_CELLS = 400_000_000
 
 
@@ -58,17 +59,16 @@ def occupancy_grid(voxels: "VoxelMap") -> Grid:
     if not len(points):
         raise InputError("The map is empty, so there is no grid to make.")
     floor, was_seen = _floor(voxels, points)
-    heights, step = points[:, 2] - floor, max(_STEP_M, size) + size / 4
-    obstacles = points[(heights > (step if was_seen else 0)) & (heights < _HEADROOM_M)]
-    free = voxels.free_space(floor, floor + max(_LOW_M, size))
-    free = np.concatenate([free, points[(np.abs(heights) <= step) & was_seen]])
-    cells = np.floor(np.concatenate([points, free])[:, :2] / size).astype(np.int64)
-    low, shape = cells.min(axis=0), np.ptp(cells, axis=0) + 1
+    step = max(_STEP_M, size) + size / 4
+    obstacles = voxels.columns(1, floor + (step if was_seen else 0), floor + _HEADROOM_M)
+    free = [voxels.columns(-1, floor, floor + max(_LOW_M, size))]
+    free += [voxels.columns(1, floor - step, floor + step)] * was_seen
+    cells = np.concatenate([np.floor(points[:1, :2] / size).astype(np.int64), obstacles, *free]).T.copy()
+    low, shape = cells.min(axis=1), np.ptp(cells, axis=1) + 1
     _check_size(shape)
     grid = np.full(shape[::-1], UNKNOWN, np.int8)
-    for value, chosen in ((FREE, free), (OCCUPIED, obstacles)):
-        columns, rows = (np.floor(chosen[:, :2] / size).astype(np.int64) - low).T
-        grid[rows, columns] = value
+    for value, chosen in ((FREE, np.concatenate(free)), (OCCUPIED, obstacles)):
+        grid[chosen[:, 1] - low[1], chosen[:, 0] - low[0]] = value
     return Grid(grid, (float(low[0] * size), float(low[1] * size)), size, floor)
 
 
@@ -80,6 +80,8 @@ def _check_size(shape: Array) -> None:
 def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:
     """The height of the lowest large level surface, and True; or, if no floor was seen, one below the map."""
     size = voxels.voxel_m
+    stride = len(points) // _MOST_SAMPLED + 1 | 1  # Odd, so that it favours no layer of a block.
+    points = points[::stride]
     above = [voxels.occupancy(points + np.array([0, 0, n * size])) for n in (1, 2, 3)]
     tops = np.floor(points[(above[0] <= 0) & (above[1] <= 0) & (np.minimum(above[1], above[2]) < 0), 2] / size)
     bottom = float(np.percentile(points[:, 2], 2))
@@ -89,6 +91,6 @@ def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:
         layer = first + int(counts[first : first + 3].argmax())
         height = float((tops.min() + layer + 0.5) * size)
         # Robots put z = 0 at or above the floor, so a small surface well above that is a table's top.
-        if counts[layer] * size**2 > (0.1 if height < _LOW_M else 4) and height < bottom + _LOW_M:
+        if counts[layer] * stride * size**2 > (0.1 if height < _LOW_M else 4) and height < bottom + _LOW_M:
             return height, True
     return min(bottom - size, max(bottom - 1, 0)), False

@@ -14,6 +14,7 @@ from memory_nodes.store import blocks
 from memory_nodes.store.database import Database
 
 _VISIT_RESOLUTION = 60 * SECOND
+_OFFSETS = np.indices((EDGE, EDGE, EDGE)).reshape(3, -1).T.copy() + 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +28,17 @@ class MapChange:
     @property
     def discovered(self) -> Array:
         """Surface in space that had never been seen."""
-        return _centres(self.keys, self.kinds == kernels.DISCOVERED, self.voxel_m)
+        return _centres(self.keys, np.flatnonzero(self.kinds == kernels.DISCOVERED), self.voxel_m)
 
     @property
     def appeared(self) -> Array:
         """Surface in space that was free."""
-        return _centres(self.keys, self.kinds == kernels.APPEARED, self.voxel_m)
+        return _centres(self.keys, np.flatnonzero(self.kinds == kernels.APPEARED), self.voxel_m)
 
     @property
     def cleared(self) -> Array:
         """Free space where there was a surface."""
-        return _centres(self.keys, self.kinds == kernels.CLEARED, self.voxel_m)
+        return _centres(self.keys, np.flatnonzero(self.kinds == kernels.CLEARED), self.voxel_m)
 
 
 class VoxelMap:
@@ -116,14 +117,18 @@ class VoxelMap:
 
     def surface(self) -> tuple[Array, Array]:
         """Centres and RGB colours of the occupied voxels."""
-        occupied = self._occupancy[: self._count] > 0
-        return _centres(self._keys, occupied, self.voxel_m), self._colours[: self._count][occupied]
+        occupied = np.flatnonzero(self._occupancy[: self._count] > 0)
+        return _centres(self._keys, occupied, self.voxel_m), self._colours.reshape(-1, 3).take(occupied, axis=0)
 
-    def free_space(self, low_m: float, high_m: float) -> Array:
-        """Centres of the free voxels between two heights."""
-        heights = (self._keys[: self._count, 2:] * EDGE + np.arange(VOXELS) % EDGE + 0.5) * self.voxel_m
-        free = (self._occupancy[: self._count] < 0) & (heights >= low_m) & (heights <= high_m)
-        return _centres(self._keys, free, self.voxel_m)
+    def columns(self, state: int, low_m: float, high_m: float) -> Array:
+        """The cells (n, 2), with repeats, over which a voxel between two heights is occupied (1) or free (-1)."""
+        heights = (self._keys[: self._count, 2:] * EDGE + np.arange(EDGE) + 0.5) * self.voxel_m
+        between = (heights >= low_m) & (heights <= high_m)
+        numbers = np.flatnonzero(between.any(axis=1))
+        # A column's eight voxels are adjacent bytes, so one 64-bit test covers them.
+        chosen = (self._occupancy[numbers] * np.int8(state) > 0).view(np.uint64) & between[numbers].view(np.uint64)
+        blocks, columns = np.divmod(np.flatnonzero(chosen), EDGE * EDGE)
+        return self._keys[numbers[blocks], :2] * np.int64(EDGE) + np.column_stack(np.divmod(columns, EDGE))
 
     def unsaved(self, everything: bool) -> tuple[list[Block], list[BlockVisit]]:
         """What the file lacks, from here on taken as saved.
@@ -167,5 +172,5 @@ class VoxelMap:
 
 
 def _centres(keys: Array, chosen: Array, voxel_m: float) -> Array:
-    numbers, voxels = np.nonzero(chosen)
-    return (keys[numbers] * EDGE + np.stack(np.unravel_index(voxels, (EDGE,) * 3), axis=1) + 0.5) * voxel_m
+    """`chosen` counts through the voxels of one block after another."""
+    return (keys.take(chosen // VOXELS, axis=0) * EDGE + _OFFSETS.take(chosen % VOXELS, axis=0)) * voxel_m

@@ -30,11 +30,12 @@ def as_convolutions(model: Any) -> None:
             continue
         widened, scales = (part.get_node() for part in weights.get_node().input_values())
         integers = widened.input_value(0).get_node()
-        kernel = op.multiply(op.convert(op.constant(_pointwise(integers)), "f32"), op.constant(_pointwise(scales)))
+        kernel = op.multiply(op.convert(_pointwise(integers), "f32"), _pointwise(scales))
         planes = op.transpose(op.unsqueeze(values, np.array([1])), np.array([0, 3, 1, 2]))
         planes = op.convolution(planes, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
         product.output(0).replace(op.squeeze(op.transpose(planes, np.array([0, 2, 3, 1])), np.array([1])).output(0))
 
 
 def _pointwise(constant: Any) -> Any:
-    return constant.data[:, :, None, None]
+    """With two more axes, and the same bytes."""
+    return import_openvino().opset13.unsqueeze(constant, np.array([2, 3]))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
 
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
@@ -83,7 +84,7 @@ def rank_goals(voxels: "VoxelMap", grid: Grid, thing: Array, robot: Array, eye_z
     near = ((places > thing[:, :2].min(axis=0) - reach) & (places < thing[:, :2].max(axis=0) + reach)).all(axis=1)
     places, clearance, ways = places[near], clearance[near], ways[near]
     targets = thing[:: len(thing) // 32 + 1]
-    gaps = np.linalg.norm(places[:, None] - targets[:, :2], axis=2).min(axis=1)
+    gaps = cdist(places, targets[:, :2]).min(axis=1)
     comfort = 1 - np.abs(gaps / reach - 0.75)
     merits = comfort * np.clip(0.6 + 2 * (clearance - how.narrowest_m), 0, 1) / (1 + 0.05 * ways)
 
@@ -97,18 +98,20 @@ def rank_goals(voxels: "VoxelMap", grid: Grid, thing: Array, robot: Array, eye_z
         in_sight = _share_in_sight(voxels, np.append(place, eye_z), targets[::3], thing) if stands else 0
         if fits := in_sight >= _LEAST_IN_SIGHT:
             goals.append(Goal(float(place[0]), float(place[1]), yaw, round(float(merits[best] * in_sight), 3)))
-        left &= np.linalg.norm(places - place, axis=1) > (_APART_M if fits else 1.5 * size)
+        left &= np.hypot(*(places - place).T) > (_APART_M if fits else 1.5 * size)
     return sorted(goals, key=lambda goal: -goal.score)[:_MOST_GOALS]
 
 
 def _reachable(grid: Grid, clearance: Array, robot: Array, radius_m: float) -> tuple[Array, Array, Array]:
     """The centres of the cells that the robot can get to, their clearances, and the length of the way to each."""
-    rows, columns = np.nonzero(grid.cells != OCCUPIED)
+    column, row = np.floor((robot - grid.origin) / grid.resolution_m).astype(int).tolist()
+    blind = cv2.circle(np.zeros(grid.cells.shape, np.uint8), (column, row), int(_BLIND_M / grid.resolution_m), 1, -1)
+    known = (grid.cells == FREE) | (blind.view(bool) & (grid.cells != OCCUPIED))
+    rows, columns = np.divmod(np.flatnonzero(known), known.shape[1])
     places = (np.column_stack([columns, rows]) + 0.5) * grid.resolution_m + grid.origin
     away = np.linalg.norm(places - robot, axis=1)
-    known = (grid.cells[rows, columns] == FREE) | (away < _BLIND_M)
     # A robot that stands too close to something may still back away from it.
-    open_ = known & ((clearance[rows, columns] >= radius_m) | (away < radius_m))
+    open_ = (clearance[rows, columns] >= radius_m) | (away < radius_m)
     rows, columns, places, away = rows[open_], columns[open_], places[open_], away[open_]
     if not len(places) or away.min() > radius_m:
         return places[:0], away[:0], away[:0]

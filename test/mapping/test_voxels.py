@@ -41,7 +41,7 @@ def test_one_frame_agrees_with_the_rule_in_numpy(eye, heading, voxel_m):
     surface = voxels.surface()[0]
     low, high = np.array([box.low for box in ROOM]), np.array([box.high for box in ROOM])
     assert (np.maximum(low - surface[:, None], surface[:, None] - high).max(axis=2).min(axis=1) < voxel_m + 0.05).all()
-    assert (voxels.occupancy(ends[::7]) == 1).mean() > 0.8
+    assert (cKDTree(surface).query(ends[::7], p=np.inf)[0] < voxel_m / 2 + 0.001).mean() > 0.8
 
     probes = (np.floor(np.random.default_rng(0).uniform((-3, -3, -1), (3, 3, 3), (20000, 3)) / voxel_m) + 0.5) * voxel_m
     local = apply(invert(frame.world_from_camera), probes)
@@ -102,7 +102,7 @@ def test_no_measurement_adds_nothing_and_clears_nothing(nothing):
     frame = render(ROOM, FRONT)
     blank = replace(frame, depth=np.full_like(frame.depth, nothing))
     assert np.array_equal(mapped(frame, *[blank] * 4).surface()[0], mapped(frame).surface()[0])
-    assert len(mapped(blank).free_space(-9, 9)) == 0
+    assert len(mapped(blank).columns(-1, -9, 9)) == 0
 
 
 def test_no_return_clears_a_thing_with_no_wall_behind_it():

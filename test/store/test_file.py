@@ -36,7 +36,7 @@ def test_everything_survives_closing(home):
     with SpatialMemory(home.path) as memory:
         assert (memory.objects(), memory.events(), memory.check()) == (objects, events, [])
         assert sorted(map(tuple, memory.voxels().surface()[0])) == sorted(map(tuple, voxels.surface()[0]))
-        assert len(memory.voxels().free_space(-9, 9)) == len(voxels.free_space(-9, 9))
+        assert len(memory.voxels().columns(-1, -9, 9)) == len(voxels.columns(-1, -9, 9))
         assert memory.voxels().last_seen(MUG.centre) == voxels.last_seen(MUG.centre)
     assert [path.name for path in home.path.parent.iterdir()] == ["home.db"]
 
