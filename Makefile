@@ -1,7 +1,7 @@
 # make        set up .venv/ with the library, the command and the development tools
-# make test   run all tests; test-core and test-ros are its halves, and PYTEST_ARGS="-k lost" narrows them
+# make test   run all tests; test-core and test-ros are its halves, and PYTEST_ARGS="-k lost" narrows one
 # make lint   check style, types and the order of imports between layers
-# make nodes  set up .venv/nodes/ with the pip packages that the ROS nodes need
+# make nodes  set up .venv/nodes/ with the pip packages that the ROS nodes need, and fetch their networks
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -11,6 +11,8 @@ TORCH ?= $(shell [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && e
 TORCH_VERSION ?= 2.13.0
 # An extra package index that offers CPU builds of torch.
 TORCH_INDEX ?=
+# Further options for the pip of `make nodes`.
+PIP_FLAGS ?=
 
 # A torch that is already there is kept. Failing pip's own indexes, uv knows where PyTorch publishes CPU builds.
 define install_torch
@@ -24,7 +26,10 @@ endef
 
 install: .venv/.installed
 
-test: test-core test-ros
+# The workspace is compiled while the other tests run.
+test: install
+	test/ros/workspace/enter true & $(MAKE) test-core; status=$$?; wait; exit $$status
+	$(MAKE) test-ros
 
 test-core: install
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
@@ -39,6 +44,7 @@ lint: install
 	$(BIN)/lint-imports
 
 nodes: .venv/nodes/.installed
+	.venv/nodes/bin/spatial-memory prepare
 
 .venv/.installed: setup.py
 	$(PYTHON) -m venv .venv
@@ -52,5 +58,5 @@ nodes: .venv/nodes/.installed
 	$(PYTHON) -m venv --system-site-packages $(@D)
 	$(@D)/bin/pip list --format=freeze | sed -n -e 's/^numpy==1\..*/numpy<2/p' -e '/^torch==/p' > $(@D)/kept.txt
 	$(call install_torch,$(@D)/bin)
-	$(@D)/bin/pip install --constraint $(@D)/kept.txt .
+	$(@D)/bin/pip install $(PIP_FLAGS) --constraint $(@D)/kept.txt .
 	touch $@

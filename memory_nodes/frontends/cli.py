@@ -147,6 +147,18 @@ def doctor(
         raise SpatialMemoryError("\n".join(diagnosis.problems))
 
 
+@app.command()
+@with_settings(ModelSettings)
+def prepare(**options: Any) -> None:
+    """Download and convert the networks now, so that the first build or launch need not."""
+    from memory_nodes.perception.loading import load_perceiver
+    from memory_nodes.perception.vocabulary import vocabulary
+
+    settings = settings_from(options)
+    load_perceiver(settings.models, vocabulary(), settings.range_m)
+    terminal.say("The networks are ready.")
+
+
 def main() -> None:
     """Run the command. An error is one message on stderr."""
     terminal.show_log()

@@ -125,6 +125,8 @@ class LiveMemory:
         """The x and y of the robot's base, and the height of its camera."""
         if self.status.lost:
             raise InputError("The robot is lost. Localise it again.")
+        if not self.status.confirmed:
+            raise InputError("No view has confirmed yet that the robot's poses fit the memory.")
         base, camera = (self.world_from_source @ pose for pose in feed.robot())
         return np.append(base[:2, 3], camera[2, 3])
 

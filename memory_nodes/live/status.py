@@ -27,6 +27,8 @@ class Status:
     looks_given_up: int = 0
     clock_offset: int = 0
     lost: bool = False
+    confirmed: bool = False
+    """Whether the latest frame that was tested showed the robot's poses to fit the memory."""
     perception: str | None = None
     """Why no objects are being found, if none are."""
     failure: str | None = None
@@ -36,12 +38,14 @@ class Status:
 
     def use(self) -> None:
         """A frame is in the map."""
-        self.used, self.lost, self._trouble, self._used_at = self.used + 1, False, None, time.monotonic()
+        self.used, self._trouble, self._used_at = self.used + 1, None, time.monotonic()
+        self.lost, self.confirmed = False, True
 
     def drop(self, reason: str, advice: str | None = None) -> None:
         """A frame was left out."""
         self.dropped[reason] += 1
         self.lost |= reason == "lost"
+        self.confirmed &= reason not in ("lost", "pose not yet confirmed")
         if reason != AT_REST:
             since = self._trouble[0] if self._trouble else time.monotonic()
             self._trouble = since, _ADVICE.get(reason) or f"Frames are dropped: {reason}. {advice or ''}".strip()

@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -69,7 +70,7 @@ class Writer:
             self._status.drop("queue full")
         else:
             self._queue.append(item)
-            self.run(self._step)
+            self.run(partial(self._step, item)).add_done_callback(lambda _: self._queue.popleft())
 
     def detected(self, camera: str, stamp: int, detections: list[Detection]) -> None:
         """Take boxes of the user's own detector."""
@@ -120,8 +121,7 @@ class Writer:
             self.changed.set()
         self._status.looks_waiting = len(self.backlog)
 
-    def _step(self) -> None:
-        capture = self._queue.popleft()
+    def _step(self, capture: Capture) -> None:
         if len(self._queue) > _BEHIND and 0 < capture.stamp - self._taken.get(capture.camera, 0) < _HURRIED_GAP:
             self._status.drop("catching up")
             return

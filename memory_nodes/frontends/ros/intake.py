@@ -15,6 +15,7 @@ from memory_nodes.frontends.ros.running import spinning
 from memory_nodes.settings import SourceSettings
 from memory_nodes.sources.ros.feed import Feed
 from memory_nodes.sources.ros.listening import candidates
+from memory_nodes.sources.ros.localisation import MAP
 from memory_nodes.sources.ros.messages import CAMERA_INFO, IMAGES, USED, is_static
 from memory_nodes.sources.ros.parsing import parse
 
@@ -65,7 +66,7 @@ class Intake:
             self._subscriptions[key] = self._subscribe(*key)
 
     def _counts(self, topic: str, kinds: list[str]) -> bool:
-        return (kinds[0] in USED or "OccupancyGrid" in kinds[0]) and self.node.count_publishers(topic) > 0
+        return bool(kinds[0] in USED or MAP.search(topic)) and self.node.count_publishers(topic) > 0
 
     def _ways(self, topic: str) -> set[tuple[str, bool, bool]]:
         """Topic, reliable and latched. Best effort loses most large images, so it is taken only where it must be."""

@@ -42,6 +42,7 @@ class Feed:
     ) -> None:
         """`begin` is given the world frame and a few frames before the first is emitted, and may refuse them."""
         self._settings, self._begin, self._emit = settings, begin, emit
+        self._chose_world = bool(settings.world_frame)
         self.survey, self.cameras = Survey(), list[RgbdCamera]()
         self.problem: str | None = None
         """Why no frames come out, with the remedy."""
@@ -100,6 +101,7 @@ class Feed:
                 elif now - self._started > _SILENCE_S:
                     self.problem = self._explained(error)
         if self._assembler:
+            self._notice_map(self._assembler)
             images = {topic for camera in self.cameras for topic in (camera.topics.colour, camera.topics.depth)}
             self.problem = _silence({topic for topic in images if now - self._heard.get(topic, 0) > _SILENCE_S})
 
@@ -142,6 +144,13 @@ class Feed:
         self.warnings = [as_live_advice(warning) for warning in warnings]
         self._rest()
 
+    def _notice_map(self, assembler: Assembler) -> None:
+        world = self.cameras[0].localisation.world
+        above = assembler.tree.ancestry(world)[-1]
+        warning = f"Poses are in {world}, though tf now has {above}. To use that, start another memory."
+        if above != world and MAP.search(above) and not self._chose_world and warning not in self.warnings:
+            self.warnings.append(warning)
+
     def _rest(self) -> None:
         self._unplanned, self._held_bytes = None, 0
         self._held.clear()
@@ -181,7 +190,10 @@ class Feed:
             and any(self.survey.types[t] in IMAGES for t in self._candidates)
         ):
             return f"{unheard} Check that the driver runs, and that large messages get through."
-        return as_live_advice(f"{error} {unheard or ''}".strip())
+        parts = [str(error), unheard or ""]
+        parts += [f"Topics found: {listed(sorted(self.survey.types))}."] * ("Topics found" not in parts[0])
+        parts += [f"tf frames: {self.survey.frames()}."] * ("tf frames" not in parts[0])
+        return as_live_advice(" ".join(filter(None, parts)))
 
 
 def _silence(topics: set[str]) -> str | None:

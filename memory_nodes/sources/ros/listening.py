@@ -40,4 +40,8 @@ def as_live_advice(text: str) -> str:
 
 def as_parameters(text: str) -> str:
     """Advice that names the command's options, with a node's parameters in their place."""
-    return re.sub(r"--([a-z][a-z-]+)", lambda option: "the parameter " + option[1].replace("-", "_"), text)
+    return re.sub(
+        r"(?<![^\s(])--([a-z][a-z-]+)",
+        lambda option: f"{'the' if option.start() else 'The'} parameter {option[1].replace('-', '_')}",
+        text,
+    )
