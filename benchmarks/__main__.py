@@ -25,7 +25,7 @@ def main() -> None:
         parser.exit(1, f"error: {arguments.data} lacks {', '.join(missing)}. Name their folder with --data.\n")
     if arguments.name == "live" and "SPATIAL_MEMORY_WORKSPACE" not in os.environ:
         enter = Path(__file__).resolve().parents[1] / "test" / "ros" / "workspace" / "enter"
-        os.execv(enter, [enter, "python", "-m", "benchmarks", *sys.argv[1:]])
+        os.execv(enter, [str(enter), "python", "-m", "benchmarks", *sys.argv[1:]])
     figures = import_module(f"benchmarks.{_MODULES[arguments.name]}").run(arguments.data, arguments.seed)
     if arguments.json:
         print(json.dumps([asdict(figure) for figure in figures]))

@@ -79,7 +79,7 @@ def run(data: Path, seed: int) -> list[Figure]:
         figures = _five_minutes(client, node)
     with _memory_node(client):
         lounge = data / "hololens_lounge"
-        replay = [_PROGRAMS / "replay_node", "--ros-args", "-p", f"recording:={lounge}"]
+        replay = [str(_PROGRAMS / "replay_node"), "--ros-args", "-p", f"recording:={lounge}"]
         subprocess.run(replay, check=True, stderr=subprocess.DEVNULL)
         ended = time.monotonic()
         client.wait(2)
@@ -100,7 +100,7 @@ def run(data: Path, seed: int) -> list[Figure]:
 @contextmanager
 def _memory_node(client: _Client) -> Iterator[psutil.Process]:
     with TemporaryDirectory() as folder:
-        command = [_PROGRAMS / "memory_node", "--ros-args", "-p", f"memory:={folder}/live.db"]
+        command = [str(_PROGRAMS / "memory_node"), "--ros-args", "-p", f"memory:={folder}/live.db"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             try:
                 while not client.health.get("memory", "").startswith(folder) or "being loaded" in client.health[""]:

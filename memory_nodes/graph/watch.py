@@ -45,7 +45,7 @@ class Watch:
     def novelty(self, stay: Stay, pose: Array) -> float:
         """How far a viewpoint is from the nearest that the thing was sighted from, as a share of the range."""
         eye = self.views(stay, pose)[0][0].world_from_camera[:3, 3]
-        return float(np.linalg.norm(eye - pose[:3, 3]) / max(np.linalg.norm(stay.summary.centre - eye), 0.1))
+        return math.dist(eye, pose[:3, 3]) / max(math.dist(stay.summary.centre, eye), 0.1)
 
     def range_ratio(self, stay: Stay, pose: Array) -> float:
         """A viewpoint's range over that of the closest sighting of the whole thing; 0 if there was none."""
