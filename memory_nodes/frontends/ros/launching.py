@@ -11,7 +11,6 @@ from launch.launch_context import LaunchContext
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-
 CONFIG = Path(get_package_share_directory("spatial_memory"), "config")
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _ARGUMENTS: dict[str, tuple[str | None, str, list[str] | None]] = {
