@@ -26,16 +26,15 @@ endef
 
 install: .venv/.installed
 
-# The workspace is compiled while the other tests run.
+# The ROS tests mostly wait for messages, so the others run beside them at the lowest priority.
 test: install
-	test/ros/workspace/enter true & $(MAKE) test-core; status=$$?; wait; exit $$status
-	$(MAKE) test-ros
+	$(MAKE) --jobs=2 --keep-going --output-sync=target test-core test-ros
 
 test-core: install
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	MAKEFLAGS= nice -n 19 $(BIN)/python -m pytest $(PYTEST_ARGS)
 
 test-ros: install
-	test/ros/workspace/enter python -m pytest test/ros $(PYTEST_ARGS)
+	MAKEFLAGS= test/ros/workspace/enter python -m pytest -p no:cacheprovider test/ros $(PYTEST_ARGS)
 
 lint: install
 	$(BIN)/ruff check .
