@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -105,7 +106,6 @@ class Pipeline:
         self._cameras: dict[str, _Camera] = {}
         self._committed, self._now = time.monotonic(), 0
         self._vouched = False
-        self._world_from_source: Array | None = None
         looked = (keyframe.anchor.stamp for keyframe in self.album.index.all if keyframe.looked is not None)
         self.awaited_from = max(looked, default=0) if live else END_OF_TIME
         """The keyframes from this time on are waiting for their look, and need no second one."""
@@ -206,9 +206,11 @@ class Pipeline:
         self.voxels.credit(int(anchor.id, 16))
         return self.album.keep(anchor, view)
 
+    @cached_property
+    def _world_from_source(self) -> Array:
+        return np.array(self._db.settle("world_from_source", np.eye(4).tolist()))
+
     def _levelled(self, frame: Frame) -> Frame:
-        if self._world_from_source is None:
-            self._world_from_source = np.array(self._db.settle("world_from_source", np.eye(4).tolist()))
         return replace(frame, world_from_camera=self._world_from_source @ frame.world_from_camera)
 
     def _camera(self, visit: Visit) -> _Camera:

@@ -25,6 +25,7 @@ from memory_nodes.memory import SpatialMemory
 from memory_nodes.perception.loading import enrol, load_perceiver
 from memory_nodes.perception.perceiver import Eyes
 from memory_nodes.perception.vocabulary import Word
+from memory_nodes.planning.choice import choose_object
 from memory_nodes.planning.goals import Approach, Goal, rank_goals
 from memory_nodes.planning.grasp import Grasp
 from memory_nodes.query.answers import Answer
@@ -56,7 +57,6 @@ class LiveMemory:
             raise
         self._reading, self._surveying, self._knows_words = threading.Lock(), threading.Lock(), not settings.objects
         self._grid: tuple[float, int, VoxelMap, Grid] | None = None
-        self._used = 0, time.monotonic()
         self._looker = Looker(self.writer, self.status, partial(self._load, remote)) if settings.objects else None
 
     def feed(self) -> Feed:
@@ -67,9 +67,7 @@ class LiveMemory:
 
     def tick(self) -> None:
         """Call this a few times a second, so that the last frames before a silence are saved."""
-        if self.status.used != self._used[0]:
-            self._used = self.status.used, time.monotonic()
-        elif time.monotonic() - self._used[1] > _IDLE_S:
+        if self.status.quiet_s > _IDLE_S:
             self.writer.run(partial(self.writer.settle, idle=True))
 
     def pause(self, paused: bool) -> None:
@@ -133,8 +131,8 @@ class LiveMemory:
     def goals(self, object_id: str, robot: Array, approach: Approach) -> list[Goal]:
         """Where the robot should stand to see and reach an object, best first."""
         with self.reading() as memory:
-            if (found := memory.object(object_id)).status == "absent":
-                raise InputError(f"The {found.label} is gone from its last place.")
+            if (choice := choose_object(memory.object(object_id))).refusal:
+                raise InputError(choice.text)
             points = memory.points(object_id)
         voxels, grid = self.grid()
         grid = grid.covering(robot[:2] + np.array([[-1.0], [1.0]]), grid.resolution_m)

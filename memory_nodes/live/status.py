@@ -57,11 +57,15 @@ class Status:
         return trouble[1] if trouble and (self.lost or time.monotonic() - trouble[0] > _TROUBLE_S) else None
 
     @property
+    def quiet_s(self) -> float:
+        """Seconds since a frame was last used; infinite if none has been."""
+        return float("inf") if self._used_at is None else time.monotonic() - self._used_at
+
+    @property
     def caveat(self) -> str:
         """What an answer about the present has to admit."""
         if self.lost:
             return "The robot is lost, so nothing is being checked."
         if self._used_at is None:
             return "The camera has shown nothing since the start."
-        quiet = time.monotonic() - self._used_at
-        return f"The camera has been quiet for {quiet:.0f} s." if quiet > _QUIET_S else ""
+        return f"The camera has been quiet for {self.quiet_s:.0f} s." if self.quiet_s > _QUIET_S else ""

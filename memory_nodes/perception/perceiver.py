@@ -8,7 +8,6 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.shapes import area, longest_side, overlap
-from memory_nodes.geometry.transforms import invert
 from memory_nodes.models.interfaces import Detector, Encoder
 from memory_nodes.perception import appearance
 from memory_nodes.perception.naming import Namer
@@ -83,7 +82,7 @@ class Perceiver:
         """Outline and describe what the user's own detector found. Rays are in the world frame."""
         found, lens = [], frame.intrinsics
         for detection in sorted(detections, key=lambda detection: -detection.score)[:_MOST_BOXES]:
-            u, v = lens.project(detection.rays @ invert(frame.world_from_camera)[:3, :3].T)
+            u, v = lens.project(detection.rays @ frame.world_from_camera[:3, :3])
             corners = np.clip([u.min(), v.min(), u.max(), v.max()], 0, [lens.width, lens.height] * 2)
             box = np.rint(corners).astype(int)
             if _is_large(box) and (shape := outline(frame, tuple(box.tolist()), self._range_m)):

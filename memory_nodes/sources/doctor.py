@@ -44,7 +44,7 @@ class Diagnosis:
     def conclude(self, census: "Census", advice: dict[str, str]) -> "Diagnosis":
         """Add what was counted, and the verdict. `advice` is the remedy for each reason of a drop."""
         self.topics = census.topics()
-        self.frames = sorted(frame for frame in census.survey.tree.frames if frame and not frame.startswith("/"))
+        self.frames = census.survey.frame_names()
         for reason, count in self.dropped.most_common(1):
             if not self.problems and self.dropped.total() > _MOST_DROPPED * (self.usable + self.dropped.total()):
                 self.problems.append(f"Most frames are left out; {count} for: {reason}. {advice.get(reason, '')}")

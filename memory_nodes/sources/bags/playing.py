@@ -13,7 +13,7 @@ from memory_nodes.sources.drops import FrameError
 from memory_nodes.sources.images.files import UNREADABLE
 from memory_nodes.sources.recording import Capture, Recording
 from memory_nodes.sources.ros.assembler import Assembler
-from memory_nodes.sources.ros.localisation import MAP
+from memory_nodes.sources.ros.localisation import map_above
 from memory_nodes.sources.ros.rgbd_camera import RgbdCamera
 from memory_nodes.sources.ros.robot import plan_cameras, with_axes
 from memory_nodes.sources.ros.survey import Survey, listed
@@ -61,8 +61,7 @@ def _captures(bag: Bag, survey: Survey, cameras: Sequence[RgbdCamera]) -> Iterat
             yield FrameError(UNREADABLE, f"The messages on {record.topic} are damaged.")
     yield from assembler.finish()
     world = cameras[0].localisation.world
-    above = assembler.tree.ancestry(world)[-1]
-    if above != world and MAP.search(above) and not cameras[0].settings.world_frame:
+    if (above := map_above(assembler.tree, world)) and not cameras[0].settings.world_frame:
         bag.warn(f"Poses are in {world}, since {above} appears only later. To use it, give --world-frame {above}.")
 
 

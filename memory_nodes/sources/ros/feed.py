@@ -16,7 +16,7 @@ from memory_nodes.sources.ros.assembler import Assembler
 from memory_nodes.sources.ros.cameras import find_cameras
 from memory_nodes.sources.ros.image_messages import holds_depth
 from memory_nodes.sources.ros.listening import as_live_advice
-from memory_nodes.sources.ros.localisation import MAP, find_base
+from memory_nodes.sources.ros.localisation import MAP, find_base, map_above
 from memory_nodes.sources.ros.messages import IMAGES, Message, is_static
 from memory_nodes.sources.ros.rgbd_camera import RgbdCamera
 from memory_nodes.sources.ros.robot import plan_cameras, with_axes
@@ -135,9 +135,9 @@ class Feed:
             sample = first_usable(_SOURCE, decoded(captures[:: len(captures) // 8 + 1]), 8)
             check_depth_scale(_SOURCE, sample, cameras[0].depth_scale(self.survey.first))
             self._begin(world, sample)
-            restarted, self.cameras, self._assembler = self._assembler, cameras, Assembler(self.survey, cameras)
             self._settings = self._settings.model_copy(update={"world_frame": self._settings.world_frame or world})
-            self.cameras[:] = [replace(camera, settings=self._settings) for camera in cameras]
+            self.cameras = [replace(camera, settings=self._settings) for camera in cameras]
+            restarted, self._assembler = self._assembler, Assembler(self.survey, self.cameras)
             for topic, message, _ in self._held:
                 if topic in self._assembler.topics and not (restarted and self.survey.types[topic] in IMAGES):
                     self._pass_on(self._assembler.add(topic, message))
@@ -146,9 +146,9 @@ class Feed:
 
     def _notice_map(self, assembler: Assembler) -> None:
         world = self.cameras[0].localisation.world
-        above = assembler.tree.ancestry(world)[-1]
+        above = map_above(assembler.tree, world)
         warning = f"Poses are in {world}, though tf now has {above}. To use that, start another memory."
-        if above != world and MAP.search(above) and not self._chose_world and warning not in self.warnings:
+        if above and not self._chose_world and warning not in self.warnings:
             self.warnings.append(warning)
 
     def _rest(self) -> None:

@@ -76,6 +76,12 @@ def find_base(survey: Survey, camera: str, settings: SourceSettings) -> str | No
     return joined_frame(survey, "--base-frame", settings.base_frame, camera)
 
 
+def map_above(tree: TransformBuffer, world: str) -> str | None:
+    """The map frame, if tf has one at the root above the frame that poses are taken in."""
+    root = tree.ancestry(world)[-1]
+    return root if root != world and MAP.search(root) else None
+
+
 def joined_frame(survey: Survey, option: str, name: str, camera: str) -> str:
     """The frame that an option names, which tf must join to the camera."""
     if not survey.tree.connects(frame_name(name), camera):

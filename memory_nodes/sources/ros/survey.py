@@ -55,9 +55,13 @@ class Survey:
         offset = self.offset(first, second)
         return offset is not None and math.hypot(*offset[:3, 3]) < SAME_HOUSING_M
 
+    def frame_names(self) -> list[str]:
+        """The tf frames, without those that stand for pose topics."""
+        return sorted(frame for frame in self.tree.frames if frame and not frame.startswith("/"))
+
     def frames(self) -> str:
         """The tf frames, for a message."""
-        return listed(sorted(frame for frame in self.tree.frames if frame and not frame.startswith("/")))
+        return listed(self.frame_names())
 
 
 def listed(names: list[str], most: int = 40) -> str:
