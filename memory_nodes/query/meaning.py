@@ -33,11 +33,11 @@ class Meaning:
         """1 for "big X" and -1 for "small X". A crop does not show size, but the thing's points do."""
         self.phrase, self.words, self.encoder = rest if self.largeness else phrase, lexicon.words, lexicon.encoder
         self.kinds, self.is_plain = kinds_named(self.phrase, self.words)
-        self._lexicon, self._vector = lexicon, self.encoder.embed_texts([self.phrase])[0]
+        self._lexicon, self.vector = lexicon, self.encoder.embed_texts([self.phrase])[0]
 
     def logit(self, embedding: Array) -> float:
         """The encoder's log odds that a picture shows the phrase."""
-        return float(self.encoder.logits(embedding @ self._vector))
+        return float(self.encoder.logits(embedding @ self.vector))
 
     def odds(self, votes: dict[str, float], embedding: Array) -> float:
         """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess.

@@ -44,7 +44,7 @@ class Search:
         known = things(self._db, now)
         real = [thing for thing in known if thing.listed or is_real(thing.latest)]
         if image is not None:
-            return answer_with("thing in the picture", fitting(real, partial(_likeness, self._embed(image))))
+            return answer_with("thing in the picture", fitting(real, partial(likeness, self._embed(image))))
         if not phrase:
             return Answer("unclear", "Name the thing, or give a picture of it.")
         meaning = self._meaning(phrase)
@@ -65,7 +65,7 @@ class Search:
         if phrase is None or (text.strip() and not phrase and image is None):
             raise InputError(f"{text!r} is not the name of a thing. Give places and times as a region and a time.")
         if image is not None and known:
-            yield fitting(known, partial(_likeness, self._embed(image)))
+            yield fitting(known, partial(likeness, self._embed(image)))
         if phrase and known:
             meaning = self._meaning(phrase)
             yield fitting(known, meaning.odds, meaning.largeness)
@@ -96,5 +96,6 @@ class Search:
         return [(Thing([stay]), odds) for stay, odds in found]
 
 
-def _likeness(wanted: Array, votes: dict[str, float], embedding: Array) -> float:
+def likeness(wanted: Array, votes: dict[str, float], embedding: Array) -> float:
+    """Above 0 if a thing may be the one in a picture."""
     return float(20 * (wanted @ embedding - _SAME_PICTURE))

@@ -18,10 +18,11 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from spatial_memory import srv
 
+from benchmarks.messages import STORE
 from memory_nodes.frontends.ros.running import spinning
 from memory_nodes.records import SECOND
 from test.scenes import START, render
-from test.sources.messages import STORE, robot_entries
+from test.sources.messages import robot_entries
 
 PROGRAMS = Path(get_package_prefix("spatial_memory"), "lib", "spatial_memory")
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -6,12 +6,9 @@ from itertools import groupby
 
 import cv2
 import numpy as np
-from rosbags.typesys import Stores, get_typestore
-from scipy.spatial.transform import Rotation
 
-from memory_nodes.records import SECOND
+from benchmarks.messages import camera_info, compressed, header, make, pose_values, tf
 
-STORE = get_typestore(Stores.ROS2_HUMBLE)
 COLOUR, DEPTH = "/camera/color/image_raw", "/camera/aligned_depth_to_color/image_raw"
 COLOUR_INFO, DEPTH_INFO = "/camera/color/camera_info", "/camera/aligned_depth_to_color/camera_info"
 OPTICAL = "camera_optical_frame"
@@ -27,19 +24,6 @@ class Entry:
     message: object
 
 
-def make(kind, *fields):
-    return STORE.types[kind.replace("/", "/msg/")](*fields)
-
-
-def header(stamp, frame):
-    return make("std_msgs/Header", make("builtin_interfaces/Time", *divmod(stamp, SECOND)), frame)
-
-
-def pose_values(matrix):
-    """x, y, z, qx, qy, qz, qw."""
-    return [*map(float, matrix[:3, 3]), *map(float, Rotation.from_matrix(matrix[:3, :3]).as_quat())]
-
-
 def whole_units(depth, scale=1000):
     """16-bit depth, with 0 for what does not fit."""
     units = np.round(depth.astype(np.float64) * scale)
@@ -50,10 +34,6 @@ def image(head, pixels, encoding, padding=0, big_endian=False):
     stored = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">" if big_endian else "<"))
     rows = np.pad(stored.reshape(len(pixels), -1).view(np.uint8), ((0, 0), (0, padding)), constant_values=7)
     return make("sensor_msgs/Image", head, *pixels.shape[:2], encoding, int(big_endian), rows.shape[1], rows.ravel())
-
-
-def compressed(head, description, data):
-    return make("sensor_msgs/CompressedImage", head, description, np.frombuffer(bytes(data), np.uint8))
 
 
 def rvl(pixels):
@@ -82,25 +62,6 @@ def compressed_depth(head, depth, encoding, codec):
     pixels = inverse if encoding == "32FC1" else whole_units(depth)
     payload = rvl(pixels) if codec == "rvl" else cv2.imencode(".png", pixels)[1].tobytes()
     return compressed(head, f"{encoding}; compressedDepth {codec}".strip(), struct.pack("<iff", 0, a, b) + payload)
-
-
-def camera_info(head, camera, model="plumb_bob", d=(0,) * 5, rectified=None, r=None, binning=0, roi=(0, 0, 0, 0)):
-    """`roi` is x, y, height, width."""
-    k, p = (np.array([[c.fx, 0, c.cx, 0], [0, c.fy, c.cy, 0], [0, 0, 1.0, 0]]) for c in (camera, rectified or camera))
-    matrices = [np.array(d, float), k[:, :3].ravel(), (np.eye(3) if r is None else r).ravel(), p.ravel()]
-    region = make("sensor_msgs/RegionOfInterest", *roi, False)
-    return make("sensor_msgs/CameraInfo", head, camera.height, camera.width, model, *matrices, binning, binning, region)
-
-
-def tf(stamp, *links):
-    """A tf message of (parent, child, parent_from_child) links."""
-    transforms = []
-    for parent, child, matrix in links:
-        values = pose_values(matrix)
-        parts = make("geometry_msgs/Vector3", *values[:3]), make("geometry_msgs/Quaternion", *values[3:])
-        transform = make("geometry_msgs/Transform", *parts)
-        transforms.append(make("geometry_msgs/TransformStamped", header(stamp, parent), child, transform))
-    return make("tf2_msgs/TFMessage", transforms)
 
 
 def pose_entry(kind, stamp, world_from_base):

@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcap.writer import CompressionType, Writer
 
+from benchmarks.messages import STORE
 from memory_nodes.errors import InputError
 from memory_nodes.records import SECOND
 from test.scenes import START
-from test.sources.messages import STORE, robot_entries
+from test.sources.messages import robot_entries
 from test.sources.samples import assert_same, clean, opened, read, refusal, restamped
 from test.sources.writers import write_bag, write_entries, write_tum
 

@@ -7,8 +7,9 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from benchmarks.messages import STORE, pose_values
 from memory_nodes.records import SECOND
-from test.sources.messages import STORE, pose_values, robot_entries, whole_units
+from test.sources.messages import robot_entries, whole_units
 
 ROS1_STORE = get_typestore(Stores.ROS1_NOETIC)
 ROS1_STORE.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))

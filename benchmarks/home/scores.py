@@ -1,0 +1,93 @@
+"""Adding up the results of trials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scipy.stats import norm
+
+from benchmarks.figures import Figure, at_least, noted
+from benchmarks.home.trial import IN_WORDS, PRODUCT, Result
+
+TARGETS = {"true": {"precision": 0.95, "recall": 0.95}, "real": {"precision": 0.85, "recall": 0.8}}
+_Z = float(norm.ppf(0.975))
+
+
+@dataclass(frozen=True)
+class Share:
+    """A share of some cases, of which `independent` are about different things."""
+
+    hits: int
+    cases: int
+    independent: int
+
+    @property
+    def value(self) -> float:
+        """0 if there are no cases."""
+        return self.hits / max(self.cases, 1)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%."""
+        p, weight = self.value, _Z**2 / max(self.independent, 1e-9)
+        reach = (weight * p * (1 - p) + weight**2 / 4) ** 0.5
+        return max((p + weight / 2 - reach) / (1 + weight), 0), min((p + weight / 2 + reach) / (1 + weight), 1)
+
+
+def event_shares(results: Sequence[Result], system: str) -> dict[str, Share]:
+    """Precision, recall and identity switches."""
+    right, false, missed, switches, chances = (
+        sum(result.events[system][key] for result in results)
+        for key in ("right", "false", "missed", "switches", "chances")
+    )
+    counts = {
+        "precision": (right, right + false),
+        "recall": (right, right + missed),
+        "identity switches": (switches, chances),
+    }
+    return {name: Share(hits, cases, cases) for name, (hits, cases) in counts.items()}
+
+
+def accuracy(results: Sequence[Result], system: str, by: str) -> dict[str, Share]:
+    """For each task, sort or delay. Questions about one thing in one home count as one case in the interval."""
+    groups: dict[str, list[tuple[bool, int, str]]] = {}
+    for result in results:
+        for question, right in zip(result.questions, result.right[system], strict=True):
+            groups.setdefault(question[by], []).append((right, result.seed, question["subject"]))
+    return {
+        key: Share(sum(r[0] for r in rows), len(rows), len({r[1:] for r in rows}))
+        for key, rows in groups.items()
+        if key
+    }
+
+
+def blame(true: Sequence[Result], real: Sequence[Result]) -> dict[str, dict[str, float]]:
+    """Per task, the shares of the product's answers in words, with the real models, that each stage got wrong.
+
+    Memory: wrong even when typed, with true detections. Parsing: right when typed, but not in words. Perception: the rest.
+    """
+    stages: dict[str, list[str]] = {}
+    for ideal, actual in zip(true, real, strict=True):
+        outcomes = ideal.right[PRODUCT], ideal.right[IN_WORDS], actual.right[IN_WORDS]
+        for question, typed, worded, right in zip(ideal.questions, *outcomes, strict=True):
+            stage = "right" if right else "perception" if worded else "parsing" if typed else "memory"
+            stages.setdefault(question["task"], []).append(stage)
+    order = "right", "perception", "memory", "parsing"
+    return {task: {stage: found.count(stage) / len(found) for stage in order} for task, found in stages.items()}
+
+
+def figures(result: Result) -> list[Figure]:
+    """One trial, in the form that all benchmarks print."""
+    found, targets = [], TARGETS[result.detections]
+    for system in result.right:
+        title = f"{result.detections} detections, {system}"
+        for name, share in event_shares([result], system).items() if system in result.events else ():
+            judged = system == PRODUCT and name in targets
+            found.append(
+                at_least(f"{title}: {name}", share.value, targets[name])
+                if judged
+                else noted(f"{title}: {name}", share.value)
+            )
+        found += [
+            noted(f"{title}: {task}", share.value) for task, share in sorted(accuracy([result], system, "task").items())
+        ]
+    return found
