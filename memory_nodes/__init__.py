@@ -9,9 +9,25 @@ if TYPE_CHECKING:
     from memory_nodes.memory import SpatialMemory
     from memory_nodes.records import Frame
     from memory_nodes.settings import ModelSettings, Settings, SourceSettings
+    from memory_nodes.sources.habitat import HabitatSource
 
-__all__ = ["Frame", "ModelSettings", "Pinhole", "Settings", "SourceSettings", "SpatialMemory", "SpatialMemoryError"]
-_HOMES = {"Frame": "records", "Pinhole": "geometry.camera", "SpatialMemory": "memory", "SpatialMemoryError": "errors"}
+__all__ = [
+    "Frame",
+    "HabitatSource",
+    "ModelSettings",
+    "Pinhole",
+    "Settings",
+    "SourceSettings",
+    "SpatialMemory",
+    "SpatialMemoryError",
+]
+_HOMES = {
+    "Frame": "records",
+    "HabitatSource": "sources.habitat",
+    "Pinhole": "geometry.camera",
+    "SpatialMemory": "memory",
+    "SpatialMemoryError": "errors",
+}
 
 
 def __getattr__(name: str) -> Any:
