@@ -13,7 +13,7 @@ file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.ms
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
 
 ament_python_install_package(memory_nodes)
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY config launch worlds DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 set(NODES_PYTHON "${PROJECT_SOURCE_DIR}/.venv/nodes/bin/python" CACHE STRING "The Python that has the pip packages")
 set(programs

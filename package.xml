@@ -33,6 +33,10 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <!-- Only gazebo.launch.py needs these, so a robot does not get them. -->
+  <exec_depend condition="$SPATIAL_MEMORY_GAZEBO == 1">ros_gz_bridge</exec_depend>
+  <exec_depend condition="$SPATIAL_MEMORY_GAZEBO == 1">ros_gz_sim</exec_depend>
+
   <member_of_group>rosidl_interface_packages</member_of_group>
 
   <export>

@@ -13,11 +13,14 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 CONFIG = Path(get_package_share_directory("spatial_memory"), "config")
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_PRESETS = sorted(path.stem for path in CONFIG.glob("*.yaml") if not path.stem.endswith("_bridge"))
 _ARGUMENTS: dict[str, tuple[str | None, str, list[str] | None]] = {
     "bag": (None, "A bag or a data-set folder.", None),
     "speed": ("1.0", "1 is as it was recorded.", None),
+    "world": ("", "An SDF file with the robot of worlds/home.sdf. By default it is that file.", None),
+    "headless": ("auto", "Run Gazebo without its window; auto does if there is no screen.", ["auto", "true", "false"]),
     "memory": ("", "The memory file. By default it is in the spatial_memory folder of ROS_HOME.", None),
-    "preset": ("none", "Settings for a camera or a robot.", ["none", *sorted(p.stem for p in CONFIG.glob("*.yaml"))]),
+    "preset": ("none", "Settings for a camera or a robot.", ["none", *_PRESETS]),
     "params_file": ("", "A parameter file, which overrides the preset.", None),
     "perception": ("", "local, remote or detections.", None),
     "namespace": ("", "The robot's namespace.", None),
@@ -42,6 +45,17 @@ def large_images() -> list[Any]:
     return [SetEnvironmentVariable(name, str(CONFIG / "fastdds.xml")) for name in _PROFILES]
 
 
+def has_screen() -> bool:
+    """Whether a window can be opened."""
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def memory_file(context: LaunchContext, name: str) -> str:
+    """The `memory` argument, or else a file of this name, which keeps it apart from the robot's own memory."""
+    default = Path(os.environ.get("ROS_HOME") or "~/.ros", "spatial_memory", f"{name}.db")
+    return context.launch_configurations["memory"] or str(default)
+
+
 def node(context: LaunchContext, executable: str, **values: Any) -> Node:
     """One of the package's nodes. Empty values are left to the parameter files. If it fails, the launch ends."""
     given = context.launch_configurations
@@ -63,7 +77,7 @@ def node(context: LaunchContext, executable: str, **values: Any) -> Node:
 def viewer(context: LaunchContext, use_sim_time: bool) -> list[Any]:
     """RViz with the package's layout."""
     given = context.launch_configurations
-    possible = shutil.which("rviz2") and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    possible = shutil.which("rviz2") and has_screen()
     if given["rviz"] == "false" or (given["rviz"] == "auto" and not possible):
         return [LogInfo(msg="RViz is not started: it is not installed, or there is no screen.")] * (
             given["rviz"] == "auto"
