@@ -31,6 +31,7 @@ from memory_nodes.store.visits import Visit
 COMMIT_EVERY_S = 0.5
 CHECK_EVERY = 0.19 * SECOND
 _CHECK_AFTER = (0.3, np.radians(12))
+_AT_REST = (0.015, np.radians(0.6))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +85,18 @@ class _Camera:
     checked: tuple[int, Array] | None = None
     doubts: Array = field(default_factory=lambda: np.zeros((0, 3)))
     turns: int = 0
+    resting: bool = False
 
     def is_due(self, frame: Frame) -> bool:
         """Every frame is aligned and mapped; things are checked about five times a second, or more often in haste."""
         if self.checked is None or frame.stamp - self.checked[0] >= CHECK_EVERY:
             return True
         return bool(np.greater(separation(self.checked[1], frame.world_from_camera), _CHECK_AFTER).any())
+
+    def note_check(self, frame: Frame) -> None:
+        """The camera is resting if it has hardly moved since the check before."""
+        last, self.checked = self.checked, (frame.stamp, frame.world_from_camera)
+        self.resting = last is not None and bool(np.less(separation(last[1], frame.world_from_camera), _AT_REST).all())
 
 
 class Pipeline:
@@ -142,7 +149,8 @@ class Pipeline:
         self._clock.record(given, content, visit)
         change = self.voxels.integrate(frame)
         if due := camera.is_due(frame):
-            camera.checked, camera.doubts = (frame.stamp, frame.world_from_camera), self.scene.check(frame, placed)
+            camera.note_check(frame)
+            camera.doubts = self.scene.check(frame, placed)
         turn = upright.world_from_camera[:3, :3].T @ given.world_from_camera[:3, :3]
         return Glance(frame, view, placed, upright.world_from_camera, turn, visit, content, change, due)
 
@@ -153,7 +161,7 @@ class Pipeline:
         comparison = compare(view, glance.placed.world_from_camera, index, references, self._settings.range_m)
         self.album.hold(comparison, frame.stamp)
         better_view = self.scene.has_better_view(frame)
-        reason = camera.attention.reason(frame.stamp, view, comparison, camera.doubts, better_view)
+        reason = camera.attention.reason(frame.stamp, view, comparison, camera.doubts, better_view, camera.resting)
         if reason is None:
             return None
         anchor = self.album.anchor(frame, glance.content, glance.visit.id)
@@ -166,7 +174,7 @@ class Pipeline:
         if self._live:
             self.scene.recall(request.frame, request.placed)
             self.awaited_from = max(self.awaited_from, anchor.stamp)
-        matches = self.scene.identify(anchor, look.sightings, slack_m)
+        matches = self.scene.identify(anchor, look.sightings, request.frame, request.placed)
         if keyframe.anchor is not anchor and any(stay is None for _, stay in matches):
             keyframe = self._keep(anchor, View.of(request.frame))
         kept = keyframe.anchor is anchor

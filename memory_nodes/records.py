@@ -84,6 +84,10 @@ class Keyframe:
     """(TILES, TILES) int64: until when each tile of the picture was seen unchanged."""
     superseded: int | None = None
     """When a newer keyframe was taken from the same viewpoint."""
+    held_on_last_pass: Array | None = None
+    """`held` as it was before the robot came by this time. It is not stored."""
+    compared: tuple[int, int] = (0, 0)
+    """When the latest unbroken run of comparisons with it began and ended. It is not stored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,7 +218,10 @@ class Evidence:
 
     stay: str
     kind: Literal["present", "missed", "vacant", "gone", "same", "follows"]
-    """`missed`: a look had it in plain view and did not find it. `same` and `follows` name another stay."""
+    """`missed`: a look had it in plain view and did not find it. `same` and `follows` name another stay.
+
+    A later `follows` replaces an earlier one, and names no stay if the link was wrong.
+    """
     stamp: int
     source: str
     other: str | None = None

@@ -5,25 +5,50 @@ from numba import njit
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.samples import Samples
-from memory_nodes.perception.outlines import SMALL_M
-from memory_nodes.perception.surroundings import contrast_with
+from memory_nodes.perception.surroundings import SMALL_M, contrast_with
 
-_ALIKE, _IDENTICAL = 0.6, 0.85
-"""The correlation that shows a thing to be there: from another viewpoint, and from the same one."""
+_ALIKE, _RECOGNISED, _IDENTICAL = 0.6, 0.75, 0.85
+"""The correlations that hint at a thing and that show it from another viewpoint; and both, from the same one."""
+_OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32).T
+"""From logarithms of RGB to brightness, red against green, and yellow against blue."""
+_QUANTILES = (np.arange(24) + 0.5) / 24
 _LEAST_CONTRAST = 20
 _SHADE = 0.8
 
 
-def looks_alike(s: Samples) -> bool:
-    """Whether the thing's pattern is in the picture, within the pose's error of where it should be."""
-    if s.cosine < 0.5 and not s.is_flat:
-        return False
-    picture = s.frame.colour
-    likeness, du, dv = _likeness(picture, s.u, s.v, s.colours, s.slack_px)
-    if not s.same_view:
-        return bool(likeness > _ALIKE)
-    matched = picture[np.clip(s.v + dv, 0, picture.shape[0] - 1), np.clip(s.u + du, 0, picture.shape[1] - 1)]
-    return bool(likeness > _IDENTICAL) and _same_hue(s.colours, matched, s.thing)
+class ByColour:
+    """The thing's pattern, sought within the pose's error of where it should be, and its colours there."""
+
+    def __init__(self, s: Samples) -> None:
+        picture, self._same_view = s.frame.colour, s.same_view
+        comparable = s.cosine >= 0.5 or s.is_flat
+        self._likeness: float
+        self._likeness, du, dv = _likeness(picture, s.u, s.v, s.colours, s.slack_px) if comparable else (0.0, 0, 0)
+        matched = picture[np.clip(s.v + dv, 0, picture.shape[0] - 1), np.clip(s.u + du, 0, picture.shape[1] - 1)]
+        then, now = _opponents(s.colours), _opponents(matched)
+        # The surroundings tell how the light has changed.
+        around = ~s.thing if (~s.thing).sum() >= 8 else s.thing
+        now -= np.median((now - then)[around], axis=0)
+        self._mismatch = _mismatch(then[s.thing], now[s.thing])
+        self._contrast = (
+            float(np.abs(then[s.thing] - np.median(then[around], axis=0)).mean(axis=0).max())
+            if not s.thing.all()
+            else 1
+        )
+
+    def is_recognised(self, shaped: bool) -> bool:
+        """Whether this very thing is there. Where depth finds its shape, the pattern need not match."""
+        pattern = self._likeness > (_IDENTICAL if self._same_view else _RECOGNISED)
+        if pattern:
+            return self._mismatch < min(0.35, 0.6 * self._contrast)
+        return shaped and self._mismatch < 0.15
+
+    @property
+    def is_similar(self) -> bool:
+        """Correlation goes by light and dark, and would take a green can for a red one, or an edge for a thing."""
+        return self._likeness > (_IDENTICAL if self._same_view else _ALIKE) and self._mismatch < min(
+            0.5, 0.8 * self._contrast
+        )
 
 
 def bare_samples(s: Samples, support: Array) -> tuple[Array, Array]:
@@ -38,6 +63,8 @@ def bare_samples(s: Samples, support: Array) -> tuple[Array, Array]:
     lit = 0.5 < gains.mean() < 2 and support_now.min() <= 245 and support_now.max() >= 25
     if not lit or gains.max() > 1.3 * gains.min():  # Darkness, glare, or a cover of another colour.
         return nothing, nothing
+    if kept > 0.8 and _has_blended_in(then, now, s.thing & (now.min(axis=1) < 250), support):
+        return s.thing, s.thing
     stood_out = contrast_with(then, support_then, _SHADE)
     telling = s.thing & (stood_out > max(_LEAST_CONTRAST, 2 * np.percentile(stood_out[support], 75)))
     # Glare washes out contrast by clipping, so what could show at this brightness is all that is asked for.
@@ -46,6 +73,24 @@ def bare_samples(s: Samples, support: Array) -> tuple[Array, Array]:
     if telling.sum() < 0.2 * s.thing.sum():
         return nothing, nothing
     return telling, telling & (contrast_with(now, support_now, _SHADE) < 0.35 * expected)
+
+
+def _has_blended_in(then: Array, now: Array, thing: Array, support: Array) -> bool:
+    """On a patterned support no one sample tells, but all do: their colours are now spread as the support's."""
+    if thing.sum() < 40 or support.sum() < 30:
+        return False
+    before, after = (_mismatch(colours[thing], colours[support]) for colours in (_opponents(then), _opponents(now)))
+    return before > 0.3 and after < 0.3 * before
+
+
+def _opponents(colours: Array) -> Array:
+    return np.log(colours + np.float32(30)) @ _OPPONENTS
+
+
+def _mismatch(a: Array, b: Array) -> float:
+    """The earth mover's distance between two sets of colours, in the channel where it is greatest."""
+    ours, theirs = (np.sort(colours, axis=0)[(_QUANTILES * len(colours)).astype(int)] for colours in (a, b))
+    return float(np.abs(ours - theirs).mean(axis=0).max())
 
 
 def _is_comparable(s: Samples) -> bool:
@@ -57,13 +102,6 @@ def _is_comparable(s: Samples) -> bool:
     if s.is_flat and s.width_m * s.frame.intrinsics.fx > 5 * s.range_m:
         return True
     return bool(s.cosine > np.cos(np.radians(25)) and np.ptp(s.points[s.thing], axis=0).max() < SMALL_M)
-
-
-def _same_hue(then: Array, now: Array, thing: Array) -> bool:
-    """Correlation goes by light and dark, and would take a green can for a red one. The light's own tint cancels."""
-    ratios = np.log((now + 30.0) / (then + 30.0))
-    shift = np.median(ratios[thing], axis=0) - (np.median(ratios[~thing], axis=0) if not thing.all() else 0)
-    return bool(np.ptp(shift) < 0.35)
 
 
 @njit(cache=True, nogil=True)

@@ -11,7 +11,9 @@ from memory_nodes.graph.hulls import Seen, containment
 from memory_nodes.graph.summaries import was_away
 from memory_nodes.perception.naming import kinship
 from memory_nodes.perception.pieces import is_nested
-from memory_nodes.records import Stay, Summary
+from memory_nodes.records import END_OF_TIME, SECOND, Stay, Summary
+
+_CARRYING = 60 * SECOND
 
 
 def assign(scores: Array) -> list[tuple[int, int]]:
@@ -21,12 +23,15 @@ def assign(scores: Array) -> list[tuple[int, int]]:
 
 
 def resemblance(a: Summary, b: Summary) -> float:
-    """Log odds, from looks and size alone, that two things are one. The weights are a logistic fit to real pairs."""
+    """Log odds, from looks and size alone, that two things are one. The weights follow a logistic fit."""
     # A thing's other side can be as far off in embedding as any stranger, so below a point that says no more.
-    shape = 11 * (max(float(a.embedding @ b.embedding), 0.78) - 0.85) + np.log(0.02 + kinship(a.votes, b.votes))
-    colour = 16 * (0.32 - np.sqrt(max(1 - a.palette @ b.palette, 0)))
+    shape = 7 * (max(float(a.embedding @ b.embedding), 0.72) - 0.85)
+    related, sureness = kinship(a.votes, b.votes), min(max(a.votes.values()), max(b.votes.values()))
+    name = np.log(0.02 + related) - 1.5 * sureness * (1 - related)
+    colour = 12 * (0.32 - np.sqrt(max(1 - a.palette @ b.palette, 0)))
     misfit = min(abs(np.log((a.length + 0.02) / (b.length + 0.02))), 1) if a.whole and b.whole else 0
-    return float(1.75 + shape + colour - 3.6 * misfit)
+    stature = min(abs(np.log((a.size[2] + 0.03) / (b.size[2] + 0.03))), 0.5)  # A bottle may be laid down.
+    return float(2.5 + shape + name + colour - 2.4 * misfit - 2.8 * stature)
 
 
 def coincidence(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence[Seen], slack_m: float) -> float:
@@ -57,15 +62,24 @@ def seen_apart(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence[
     return any(a.label != b.label or not is_nested(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
 
 
-def displaces(new: Summary, old: Summary) -> bool:
-    """Whether a new thing fills the space of an old one, and is not large enough to be covering it."""
-    shared = np.maximum(np.minimum(new.high, old.high) - np.maximum(new.low, old.low) + 0.01, 0).prod()
-    covers_from = 2.2 if new.role == "thing" and old.size[2] > 0.04 else 1.4
-    return bool(shared > 0.3 * (old.size + 0.01).prod() and 0.6 < new.length / old.length < covers_from)
+def shares_space(new: Summary, old: Summary) -> bool:
+    """Whether two things could not both stand where they were seen."""
+    shared = np.maximum(np.minimum(new.high, old.high) - np.maximum(new.low, old.low) + 0.02, 0).prod()
+    return bool(
+        shared > 0.3 * min((thing.size + 0.02).prod() for thing in (new, old)) and 0.3 < new.length / old.length < 4
+    )
+
+
+def may_cover(new: Summary, old: Summary) -> bool:
+    """Anything can lie on a flat thing, and a large or hollow one can be put over a smaller."""
+    return bool(
+        new.length > (2.2 if new.role == "thing" and old.size[2] > 0.04 else 1.4) * old.length
+        or new.length < 0.6 * old.length
+    )
 
 
 def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list[tuple[Stay, Stay]]:
-    """Pairs of a stay that has ended, given with how its object has looked so far, and the stay that it went on to."""
+    """Pairs of a stay that has ended or is missing, given with its object's looks so far, and the next stay."""
     scores = np.full((len(ended), len(begun)), -1.0)
     for i, (old, looks) in enumerate(ended.items()):
         for j, new in enumerate(begun):
@@ -77,9 +91,14 @@ def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list
 
 def _prior(old: Stay, new: Stay) -> float:
     """Leaving and arriving between the same two looks speaks for a move; a place never seen empty does not."""
-    if new.vacant is None:
-        return -2
+    if old.gone is None:
+        return -np.inf if new.vacant is None else -1.5
     if was_away(old, new):
         return 1
+    # It had to leave and to arrive at one moment. If the two intervals barely meet, that would be a coincidence.
+    vacant = -END_OF_TIME if new.vacant is None else new.vacant
+    common = min(old.gone, new.first_seen) - max(old.last_seen, vacant)
+    shorter = min(old.gone - old.last_seen, new.first_seen - vacant)
     nudged = np.linalg.norm(old.summary.centre - new.summary.centre) < 0.5 * old.summary.size.max()
-    return 5 if nudged else 2.5
+    odds = -2 if new.vacant is None else 5 if nudged else 2.5
+    return odds + float(np.log((max(common, 0) + _CARRYING) / (shorter + _CARRYING)))

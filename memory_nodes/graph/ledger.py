@@ -25,7 +25,7 @@ class Ledger:
         self._db = db
         latest = stays.read_latest(db)
         self.present = [stay for stay in latest if stay.gone is None]
-        self.absent = {stay: self._looks(stay) for stay in latest if stay.gone is not None and is_listed(stay)}
+        self.absent = {stay: self.looks(stay) for stay in latest if stay.gone is not None and is_listed(stay)}
         """Each with how its object looked in its last few places."""
         self.ended = deque(sorted(self.absent, key=lambda stay: stay.gone or 0), _ENDED_KEPT)
         """The stays that ended last, which a look that comes back late may still show."""
@@ -56,14 +56,12 @@ class Ledger:
             self._sightings[stay] = evidence.sightings(self._db, stay.id)
         return self._sightings[stay]
 
-    def begin(self, anchor: Anchor, sighting: Sighting, vacant: int | None) -> Stay:
+    def begin(self, anchor: Anchor, sighting: Sighting) -> Stay:
         """Open a stay with its first sighting."""
         stay_id = hashlib.blake2b(f"{anchor.id} {sighting.box}".encode(), digest_size=6).hexdigest()
-        stay = Stay(stay_id, stay_id, summarise([(anchor, sighting)]), anchor.stamp, anchor.stamp, vacant)
+        stay = Stay(stay_id, stay_id, summarise([(anchor, sighting)]), anchor.stamp, anchor.stamp)
         self.present.append(stay)
         self._sightings[stay] = []
-        if vacant is not None:
-            evidence.add(self._db, Evidence(stay_id, "vacant", vacant, anchor.camera))
         self.sight(stay, anchor, sighting)
         return stay
 
@@ -90,13 +88,14 @@ class Ledger:
 
     def end(self, stay: Stay, stamp: int, camera: str) -> None:
         """The place was seen without the thing."""
+        self._disturb(stay)
         stay.gone = max(stamp, stay.last_seen)
         evidence.add(self._db, Evidence(stay.id, "gone", stay.gone, camera))
         self._remove(stay)
         self._unsaved[stay] = None
         self.ended.append(stay)
         if is_listed(stay):
-            self.absent[stay] = self._looks(stay)
+            self.absent[stay] = self.looks(stay)
 
     def merge(self, stay: Stay, into: Stay, stamp: int) -> None:
         """Two stays are one thing in one place. `stay` must be its object's first."""
@@ -118,6 +117,22 @@ class Ledger:
         self._unsaved[new] = None
         self._disturb(new)
 
+    def unlink(self, old: Stay, new: Stay, stamp: int) -> None:
+        """It is not, after all. `new` must be its object's latest stay."""
+        self.revision += 1
+        new.previous, new.object_id = None, new.id
+        evidence.add(self._db, Evidence(new.id, "follows", stamp, _SOURCE))
+        stays.write(self._db, new)
+        self.absent[old] = self.looks(old)
+        self._disturb(new)
+
+    def vacate(self, stay: Stay, stamp: int, camera: str) -> None:
+        """The place was seen without the thing at this time, before it came."""
+        stay.vacant = stamp
+        evidence.add(self._db, Evidence(stay.id, "vacant", stamp, camera))
+        self._unsaved[stay] = None
+        self._disturb(stay)
+
     def save(self) -> None:
         """Give new relations to what changed and to its neighbours, and to nothing else; then write the rows."""
         for stay in dict.fromkeys(s for low, high in self._disturbed for s in self.around(low, high, REACH_M)):
@@ -128,8 +143,10 @@ class Ledger:
             stays.write(self._db, stay)
         self._disturbed, self._unsaved = [], {}
 
-    def _looks(self, stay: Stay) -> list[Summary]:
-        earlier = [other.summary for other in stays.read_chain(self._db, stay.object_id) if other.id != stay.id]
+    def looks(self, stay: Stay) -> list[Summary]:
+        """How a stay's object looked in its last few places."""
+        chain = stays.read_chain(self._db, stay.object_id)
+        earlier = [other.summary for other in chain if other.first_seen < stay.first_seen]
         return [*earlier[-_LOOKS_KEPT:], stay.summary]
 
     def _summarise(self, stay: Stay) -> None:

@@ -7,7 +7,7 @@ contrasted with it. Darkness, glare, blur, glass and missing depth abstain.
 from enum import Enum
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.graph.by_colour import bare_samples, looks_alike
+from memory_nodes.graph.by_colour import ByColour, bare_samples
 from memory_nodes.graph.by_depth import ByDepth
 from memory_nodes.graph.samples import Samples
 from memory_nodes.mapping.alignment import Placed
@@ -18,10 +18,16 @@ class Verdict(Enum):
     """What one frame says about one thing."""
 
     THERE = "still there"
+    LIKELY = "seems to be there, but another thing could look like that"
     GONE = "seen gone"
     HIDDEN = "hidden"
     ALTERED = "something is there, but it does not look the same"
     UNSURE = "cannot tell"
+
+    @property
+    def suggests_presence(self) -> bool:
+        """Whether it speaks for the thing."""
+        return self in (Verdict.THERE, Verdict.LIKELY)
 
 
 def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Placed) -> Verdict:
@@ -29,10 +35,20 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
     s = Samples(imprint, world_from_imprint, frame, placed)
     if s.share < 0.3:
         return Verdict.UNSURE
-    depth, alike = ByDepth(s), looks_alike(s)
+    depth, colour = ByDepth(s), ByColour(s)
     is_hidden = depth.hidden.sum() > 0.5 * s.thing.sum()
-    if alike:
-        return Verdict.HIDDEN if is_hidden else Verdict.THERE
+    in_place = (
+        depth.level[s.thing].sum() / max(depth.ranged[s.thing].sum(), 1) if depth.ranged[s.thing].mean() > 0.3 else 0.5
+    )
+    if (
+        s.is_legible
+        and not is_hidden
+        and in_place > 0.25
+        and colour.is_recognised(shaped=in_place > 0.7 and depth.standing > 0.7)
+    ):
+        return Verdict.THERE
+    if colour.is_similar:
+        return Verdict.HIDDEN if is_hidden else Verdict.LIKELY
 
     telling, bare = bare_samples(s, ~s.thing & depth.level & depth.supported)
     bare = bare & ~depth.hidden & (depth.ranged | (s.kinds == UNRANGED))
@@ -47,7 +63,7 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
         return Verdict.HIDDEN
     if telling.sum() > 0.3 * s.thing.sum():
         return Verdict.ALTERED
-    return Verdict.THERE if depth.standing > 0.7 else Verdict.UNSURE
+    return Verdict.LIKELY if depth.standing > 0.7 else Verdict.UNSURE
 
 
 def _emptied(empty: Array, able: Array, hidden: Array, most: float) -> bool:

@@ -11,6 +11,7 @@ from memory_nodes.records import AROUND, FLAT, SOLID, Frame, Imprint
 
 _SHUTTER_S = 0.03
 """The time over which a turning camera smears its picture, and by which its depth may lag."""
+_LEGIBLE_PX = 7
 
 
 class Samples:
@@ -41,6 +42,11 @@ class Samples:
         """Whether the picture should be all but the same."""
         steady = self.smear * self.frame.intrinsics.fx < 2
         return bool(steady and self.cosine > np.cos(np.radians(4)) and 0.9 < self.range_ratio < 1.1)
+
+    @property
+    def is_legible(self) -> bool:
+        """Whether the thing is near and wide enough to be told from an edge or a speck."""
+        return self.range_ratio < 2 and self.width_m * self.frame.intrinsics.fx > _LEGIBLE_PX * self.range_m
 
     @cached_property
     def is_flat(self) -> bool:

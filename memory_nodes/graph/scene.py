@@ -1,5 +1,6 @@
 """Keeping the scene graph true: check what is known, identify what a look found, and link up moves."""
 
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -8,9 +9,11 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.graph.arrivals import held_until, last_vacant
 from memory_nodes.graph.hulls import Seen
-from memory_nodes.graph.identity import assign, coincidence, displaces, resemblance, seen_apart, successions
+from memory_nodes.graph.identity import assign, coincidence, may_cover, resemblance, seen_apart, shares_space
 from memory_nodes.graph.ledger import Ledger
+from memory_nodes.graph.moves import Moves
 from memory_nodes.graph.presence import Verdict
+from memory_nodes.graph.ranges import can_wait, is_distant, range_of
 from memory_nodes.graph.summaries import has_lasted, is_listed, summarise
 from memory_nodes.graph.watch import Watch
 from memory_nodes.mapping.alignment import Placed
@@ -19,10 +22,14 @@ from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Sighting, Stay
 
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
-_QUIET_FOR, _LINK_WITHIN = 0.5 * SECOND, 3 * SECOND
-"""Moves are linked jointly once the scene has been quiet, and at the latest after the second of these."""
-_SAME_VIEW = 0.05
-_SWAP_TAKES = SECOND
+_IN_SIGHT_FOR = SECOND
+"""After this long without a sign of it, a thing may have been swapped, and has to be recognised anew."""
+_STRANGER = -4
+"""Below this resemblance, two sightings are not of one thing, whatever their viewpoints."""
+_DISCORD_M = 0.3
+_ASTRAY = np.radians(4)
+_NEW_FOR = 60 * SECOND
+"""For this long, each further view of a thing asks again whether it has arrived."""
 
 Matches: TypeAlias = list[tuple[Sighting, Stay | None]]
 """A look's sightings, each with the stay that it shows; None for a new thing."""
@@ -36,33 +43,38 @@ class Scene:
         self._verdicts: dict[Stay, Verdict] = {}
         self._empty_since: dict[Stay, int] = {}
         self._looked_into: set[Stay] = set()  # Doubtful things that a look has been spent on.
+        self._recognised: dict[str, set[Stay]] = {}  # By each camera's last frame.
         self._behind: set[Stay] = set()  # Found by late looks. The looks that still wait tell what became of them.
-        self._unlinked: tuple[int, int] | None = None  # The first and last change since moves were linked.
+        self._missing: dict[Stay, tuple[int, str]] = {}  # When, and by which camera, a good look did not find each.
+        self._moves = Moves(ledger, lambda stay: self._end(stay, *self._missing[stay]))
 
     def check(self, frame: Frame, placed: Placed) -> Array:
         """Re-check the known things in view. Gives the places (n, 3) where a look would settle a doubt."""
         self._verdicts, doubts = self._watch.verdicts(frame, placed), []
         for stay, verdict in self._verdicts.items():
-            if verdict is Verdict.THERE:
+            if self._shows(stay, frame):
                 self._confirm(stay, frame.stamp, frame.camera)
                 self._behind.discard(stay)
             elif stay in self._behind:
                 continue
+            elif verdict.suggests_presence:
+                self._empty_since.pop(stay, None)
             elif verdict is Verdict.GONE:
-                self._changed(frame.stamp)
+                self._moves.changed(frame.stamp)
                 if frame.stamp - self._empty_since.setdefault(stay, frame.stamp) >= _GONE_FOR:
                     self._end(stay, frame.stamp, frame.camera)
                     continue
-            doubtful = verdict is Verdict.GONE or self._is_altered(stay, frame.world_from_camera, frame.stamp)
-            if doubtful and is_listed(stay) and stay not in self._looked_into:
+            unasked = is_listed(stay) and not verdict.suggests_presence and stay not in self._looked_into
+            if unasked and (verdict is Verdict.GONE or self._is_in_doubt(stay, frame)):
                 doubts.append(stay.summary.centre)
+        self._recognised[frame.camera] = {s for s, verdict in self._verdicts.items() if verdict is Verdict.THERE}
         return np.reshape(doubts, (-1, 3))
 
     def recall(self, frame: Frame, placed: Placed) -> None:
         """Check an earlier frame, whose look has only now come back. Newer evidence stands."""
         self._verdicts = self._watch.verdicts(frame, placed)
-        for stay, verdict in self._verdicts.items():
-            if verdict is Verdict.THERE and stay.last_seen < frame.stamp:
+        for stay in self._verdicts:
+            if stay.last_seen < frame.stamp and self._shows(stay, frame):
                 self._confirm(stay, frame.stamp, frame.camera)
 
     def follow_up(self, keyframe: Keyframe, matches: Matches) -> None:
@@ -87,7 +99,7 @@ class Scene:
     def has_better_view(self, frame: Frame) -> bool:
         """Whether the frame checked last shows an uncertain thing whole, and much closer than any look did."""
         return any(
-            verdict is Verdict.THERE
+            verdict.suggests_presence
             and 0.05 < stay.summary.confidence < 0.6
             and len(self._ledger.sightings(stay)) < 5
             and _share_in_view(stay.summary, frame) == 1
@@ -95,118 +107,165 @@ class Scene:
             for stay, verdict in self._verdicts.items()
         )
 
-    def identify(self, anchor: Anchor, sightings: list[Sighting], slack_m: float) -> Matches:
+    def identify(self, anchor: Anchor, sightings: list[Sighting], frame: Frame, placed: Placed) -> Matches:
         """Match the sightings of the frame checked last to known things, jointly."""
-        found = [(summarise([(anchor, s)]), s) for s in sightings if s.role != "animate"]
+        found = [
+            (summarise([(anchor, s)]), s)
+            for s in sightings
+            if s.role != "animate" and not can_wait((anchor, s), self._keyframes)
+        ]
         known = list(dict.fromkeys(stay for s, _ in found for stay in self._ledger.around(s.low, s.high, 0.3)))
         known += [stay for stay in self._ledger.ended if (stay.gone or 0) > anchor.stamp >= stay.first_seen]
-        scores = [[self._affinity(summary, (anchor, s), stay, slack_m) for stay in known] for summary, s in found]
+        scores = [[self._affinity(summary, (anchor, s), stay, frame, placed) for stay in known] for summary, s in found]
         chosen = dict(assign(np.reshape(scores, (len(found), len(known)))))
         return [(s, known[chosen[i]] if i in chosen else None) for i, (_, s) in enumerate(found)]
 
     def revise(self, anchor: Anchor, matches: Matches, slack_m: float, kept: bool) -> None:
         """Take in a look. Unless its picture is `kept`, it only confirms."""
-        found, pose = [stay for _, stay in matches if stay], anchor.world_from_camera
+        found = [stay for _, stay in matches if stay]
         unfound = [stay for stay in self._verdicts if stay not in found and stay.gone is None]
-        self._looked_into.update(unfound)
-        for sighting, stay in matches:
-            if stay is None:
+        for sighting, match in matches:
+            if match is None:
                 found.append(self._begin(anchor, sighting, slack_m, unfound))
-                continue
-            if stay.gone is not None:
-                continue
-            self._confirm(stay, anchor.stamp, anchor.camera)
-            if kept and (self._verdicts.get(stay) is not Verdict.THERE or self._watch.novelty(stay, pose) > 0.02):
-                self._ledger.sight(stay, anchor, sighting)
+            elif match.gone is None:
+                self._see_again(match, (anchor, sighting), slack_m, kept)
         for stay in unfound:
-            unproven = len(self._ledger.sightings(stay)) == 1 and self._verdicts[stay] is not Verdict.HIDDEN
-            in_sight = (
-                (unproven or self._verdicts[stay] is Verdict.THERE)
-                and stay.gone is None
-                and _share_in_view(stay.summary, anchor) > 0.8
-            )
-            if (
-                kept
-                and in_sight
-                and self._watch.novelty(stay, pose) > 0.02
-                and self._watch.range_ratio(stay, pose) < 1.3
-            ):
-                self._ledger.miss(stay, anchor)
+            if stay.gone is None:
+                self._not_found(stay, anchor, kept)
         for stay in found:
             if stay in self._ledger.present:
                 self._merge_duplicates(stay, anchor.stamp, slack_m)
 
     def link_moves(self, stamp: int, now: bool = False) -> None:
         """Join things that left to look-alikes that arrived, if it is time to."""
-        if self._unlinked is None:
-            return
-        first, last = self._unlinked
-        if now or stamp - last >= _QUIET_FOR or stamp - first >= _LINK_WITHIN:
-            self._unlinked = None
-            earliest = min((stay.last_seen for stay in self._ledger.absent), default=stamp)
-            begun = [s for s in self._ledger.present if not s.previous and s.first_seen > earliest and has_lasted(s)]
-            for old, new in successions(self._ledger.absent, begun):
-                self._ledger.link(old, new, stamp)
+        self._moves.link(stamp, list(self._missing), now)
 
-    def _is_altered(self, stay: Stay, pose: Array, stamp: int) -> bool:
-        """Whether a thing has come to look different from a viewpoint that it was sighted from."""
-        differs = self._verdicts.get(stay) is Verdict.ALTERED and stay.summary.role != "restless"
-        return differs and stamp - stay.last_seen > _SWAP_TAKES and self._watch.novelty(stay, pose) < _SAME_VIEW
+    def _shows(self, stay: Stay, frame: Frame) -> bool:
+        """A likeness is enough for a thing that has been in sight all along. Any other must be recognised twice."""
+        verdict, stamp = self._verdicts[stay], frame.stamp
+        if verdict is Verdict.THERE:
+            return stay in self._recognised.get(frame.camera, ()) or not self._may_be_swapped(stay, stamp)
+        return verdict is Verdict.LIKELY and stamp - stay.last_seen <= _IN_SIGHT_FOR
 
-    def _affinity(self, new: Summary, seen: Seen, stay: Stay, slack_m: float) -> float:
+    @staticmethod
+    def _may_be_swapped(stay: Stay, stamp: int) -> bool:
+        return stay.summary.role in ("thing", "container") and stamp - stay.last_seen > _IN_SIGHT_FOR
+
+    def _is_in_doubt(self, stay: Stay, camera: Anchor | Frame) -> bool:
+        """Whether a portable thing is not recognised from a viewpoint that should show it as well as any did."""
+        pose, thing = camera.world_from_camera, stay.summary
+        return (
+            stay.gone is None
+            and self._verdicts.get(stay) is not Verdict.THERE
+            and self._may_be_swapped(stay, camera.stamp)
+            and self._watch.is_like_view(stay, pose)
+            and _share_in_view(thing, camera) > 0.8
+        )
+
+    def _affinity(self, new: Summary, seen: Seen, stay: Stay, frame: Frame, placed: Placed) -> float:
         anchor, old = seen[0], stay.summary
-        slack_m += 0.01 * float(np.linalg.norm(new.centre - anchor.world_from_camera[:3, 3]))
+        slack_m = placed.slack_m + 0.01 * float(np.linalg.norm(new.centre - anchor.world_from_camera[:3, 3]))
         score = coincidence(new, [seen], old, self._ledger.sightings(stay), slack_m)
-        if score > 0 and self._verdicts.get(stay) is Verdict.GONE:
+        if score < 0 and np.linalg.norm(new.centre - old.centre) < _DISCORD_M and resemblance(new, old) > _STRANGER:
+            pose = self._watch.pose_beside(self._watch.views(stay, anchor.world_from_camera)[0][0], frame, placed)
+            if pose is not None:
+                seen = replace(anchor, world_from_camera=pose), seen[1]
+                new = summarise([seen])
+                score = coincidence(new, [seen], old, self._ledger.sightings(stay), slack_m)
+        if score < 0:
+            # From afar, a few degrees of pose error put a small thing beside itself.
+            ranges = [
+                range_of(each)
+                for each in (seen, *self._watch.views(stay, anchor.world_from_camera)[:1])
+                if is_distant(each)
+            ]
+            astray = np.linalg.norm(new.centre - old.centre) < _ASTRAY * max(ranges, default=0)
+            return 0.5 if astray and resemblance(new, old) > 0 else -1.0
+        if self._verdicts.get(stay) is Verdict.GONE:
             in_place = np.linalg.norm(new.centre - old.centre) < slack_m + 0.2 * old.length
             return score if in_place and resemblance(new, old) > -2 else -1.0
-        if score > 0 and self._is_altered(stay, anchor.world_from_camera, anchor.stamp):
+        if self._may_be_swapped(stay, anchor.stamp):
             then = summarise(self._watch.views(stay, anchor.world_from_camera)[:1])
-            return score if resemblance(new, then) > -2 or _share_in_view(old, anchor) < 0.8 else -1.0
+            bar = -2 if self._is_in_doubt(stay, anchor) else _STRANGER
+            return score if max(resemblance(new, then), resemblance(new, old)) > bar else -1.0
         return score
 
     def _begin(self, anchor: Anchor, sighting: Sighting, slack_m: float, unfound: list[Stay]) -> Stay:
         """Open a stay, and end those whose place the new thing has taken."""
-        new, vacant = summarise([(anchor, sighting)]), last_vacant(self._keyframes, anchor, sighting, slack_m)
-        for stay in unfound:
+        new = self._ledger.begin(anchor, sighting)
+        for old in unfound:
             if (
-                stay.gone is None
-                and self._is_altered(stay, anchor.world_from_camera, anchor.stamp)
-                and displaces(new, stay.summary)
+                self._is_in_doubt(old, anchor)
+                and shares_space(new.summary, old.summary)
+                and not may_cover(new.summary, old.summary)
             ):
-                vacant = max(vacant or 0, stay.last_seen)
-                self._end(stay, anchor.stamp, anchor.camera)
-        return self._ledger.begin(anchor, sighting, vacant)
+                self._end(old, anchor.stamp, anchor.camera)
+        self._date_arrival(new, (anchor, sighting), slack_m)
+        return new
+
+    def _see_again(self, stay: Stay, seen: Seen, slack_m: float, kept: bool) -> None:
+        anchor = seen[0]
+        self._confirm(stay, anchor.stamp, anchor.camera)
+        if kept and (self._verdicts.get(stay) is not Verdict.THERE or self._watch.adds_to(stay, seen)):
+            self._ledger.sight(stay, *seen)
+            if stay.vacant is None and anchor.stamp - stay.first_seen < _NEW_FOR:
+                self._date_arrival(stay, seen, slack_m)
+
+    def _not_found(self, stay: Stay, anchor: Anchor, kept: bool) -> None:
+        """The thing is missing from its place, or else it may never have been a thing."""
+        verdict, pose, in_doubt = self._verdicts[stay], anchor.world_from_camera, self._is_in_doubt(stay, anchor)
+        if in_doubt or verdict is Verdict.GONE:
+            self._looked_into.add(stay)
+        if in_doubt and is_listed(stay):
+            self._missing.setdefault(stay, (anchor.stamp, anchor.camera))
+            self._moves.changed(anchor.stamp)
+        unproven = len(self._ledger.sightings(stay)) == 1 and verdict is not Verdict.HIDDEN
+        in_sight = (unproven or verdict.suggests_presence) and _share_in_view(stay.summary, anchor) > 0.8
+        if kept and in_sight and self._watch.novelty(stay, pose) > 0.02 and self._watch.range_ratio(stay, pose) < 1.3:
+            self._ledger.miss(stay, anchor)
+
+    def _date_arrival(self, stay: Stay, seen: Seen, slack_m: float) -> None:
+        """A thing came after its place was last seen empty, or taken by another."""
+        before = (s for s in self._ledger.ended if s.last_seen < stay.first_seen and is_listed(s))
+        times = [old.last_seen for old in before if shares_space(stay.summary, old.summary)]
+        if (vacant := last_vacant(self._keyframes, seen, stay.first_seen, slack_m)) is not None:
+            times.append(vacant)
+        if times:
+            self._ledger.vacate(stay, max(times), seen[0].camera)
+            self._moves.changed(seen[0].stamp)
 
     def _merge_duplicates(self, stay: Stay, stamp: int, slack_m: float) -> None:
         """Views from two sides start as two stays, until a third joins them. Things seen together never merge."""
         for other in self._ledger.around(stay.summary.low, stay.summary.high, 0.1):
             if other is stay or other not in self._ledger.present or other in self._empty_since:
                 continue
-            kept, dropped = sorted((stay, other), key=lambda s: (s.previous is None, s.first_seen))
+            kept, dropped = sorted((stay, other), key=lambda s: s.first_seen)
             arrived = dropped.previous or (dropped.vacant is not None and dropped.vacant >= kept.first_seen)
             both = stay.summary, self._ledger.sightings(stay), other.summary, self._ledger.sightings(other)
-            if not arrived and not seen_apart(*both) and coincidence(*both, slack_m + 0.02) > 0:
+            replaced = (
+                self._may_be_swapped(kept, dropped.first_seen) and resemblance(stay.summary, other.summary) < _STRANGER
+            )
+            if not arrived and not replaced and not seen_apart(*both) and coincidence(*both, slack_m + 0.02) > 0:
                 self._ledger.merge(dropped, kept, stamp)
+                self._missing.pop(dropped, None)
+                self._missing.pop(kept, None)
                 stay = kept
 
     def _confirm(self, stay: Stay, stamp: int, camera: str) -> None:
         if not has_lasted(stay):
-            self._changed(stamp)
+            self._moves.changed(stamp)
         if self._empty_since.get(stay, stamp) <= stamp:
             self._empty_since.pop(stay, None)
         self._looked_into.discard(stay)
+        self._missing.pop(stay, None)
         self._ledger.confirm(stay, stamp, camera)
 
     def _end(self, stay: Stay, stamp: int, camera: str) -> None:
         self._ledger.end(stay, self._empty_since.pop(stay, stamp), camera)
         self._looked_into.discard(stay)
+        self._missing.pop(stay, None)
         self._behind.discard(stay)
-        self._changed(stamp)
-
-    def _changed(self, stamp: int) -> None:
-        first, last = self._unlinked or (stamp, stamp)
-        self._unlinked = first, max(last, stamp)
+        self._moves.changed(stamp)
 
 
 def _share_in_view(thing: Summary, camera: Anchor | Frame) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply
 from memory_nodes.graph.hulls import agreement
+from memory_nodes.graph.ranges import not_outranged
 from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary
 
 _MOST_POINTS = 400
@@ -14,12 +15,13 @@ _DOUBT = 3
 """The odds that a thing and its name need, together, to be as likely right as wrong."""
 _REAL = 0.8
 _PORTABLE_M = 0.5
-_LASTS = 0.15 * SECOND
-_CARRIED = 30 * SECOND
+_LASTS, _RESTS, _PASSES = 0.15 * SECOND, 1.2 * SECOND, 5 * SECOND
+_CARRIED, _ROUND = 30 * SECOND, 300 * SECOND
 
 
 def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summary:
     """Weigh the sightings by how strong and how decided they are. Looks that missed the thing count against it."""
+    sightings = not_outranged(sightings)
     weights = np.array([s.strength**2 * max(s.votes.values()) for _, s in sightings])
     tally: dict[str, float] = defaultdict(float)
     # One telling side, such as a front with drawers, says more than several plain ones.
@@ -59,8 +61,10 @@ def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summ
 
 
 def has_lasted(stay: Stay) -> bool:
-    """Whether more than one moment showed the thing; a reflection or a flying pixel does not last."""
-    return stay.last_seen - stay.first_seen >= _LASTS
+    """Whether more than one moment showed the thing. A reflection does not last, nor does a thing in someone's hand."""
+    came_in_view = stay.vacant is not None and stay.first_seen - stay.vacant < _CARRIED
+    passed = stay.gone is not None and stay.gone - stay.first_seen < (_PASSES if came_in_view else _RESTS)
+    return stay.last_seen - stay.first_seen >= _LASTS and not passed
 
 
 def is_real(stay: Stay) -> bool:
@@ -78,12 +82,11 @@ def is_listed(stay: Stay) -> bool:
 
 def was_away(old: Stay, new: Stay) -> bool:
     """Whether the thing was known to be in neither place for a while, so that it did not simply move."""
-    return (
-        old.gone is not None
-        and new.vacant is not None
-        and new.vacant >= old.gone
-        and new.first_seen > old.gone + _CARRIED
-    )
+    if old.gone is None or new.vacant is None:
+        return False
+    # A robot cannot look at both places at once, so a round that finds both empty counts, in whichever order.
+    in_one_round = new.vacant > old.gone - _ROUND and new.first_seen > old.gone + 6 * _ROUND
+    return in_one_round or (new.vacant >= old.gone and new.first_seen > old.gone + _CARRIED)
 
 
 def mean_direction(weights: Array, vectors: list[Array]) -> Array:

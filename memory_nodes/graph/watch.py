@@ -1,18 +1,25 @@
 """Re-checking the known things in view, frame after frame."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.shapes import area
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.graph.arrivals import check_keyframe
 from memory_nodes.graph.hulls import Seen
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.presence import Verdict, check
+from memory_nodes.graph.ranges import is_distant, not_outranged
 from memory_nodes.mapping.alignment import Placed
+from memory_nodes.mapping.edges import refitted
 from memory_nodes.mapping.keyframes import Keyframes
-from memory_nodes.records import Frame, Stay
+from memory_nodes.mapping.views import View
+from memory_nodes.records import Anchor, Frame, Stay
+
+_LIKE_VIEW = 0.35
 
 
 class Watch:
@@ -20,6 +27,7 @@ class Watch:
 
     def __init__(self, ledger: Ledger, keyframes: Keyframes, range_m: float) -> None:
         self._ledger, self._keyframes, self._range_m = ledger, keyframes, range_m
+        self._refitted: tuple[Frame, View, dict[str, Array | None]] | None = None
 
     def verdicts(self, frame: Frame, placed: Placed) -> dict[Stay, Verdict]:
         """For the present stays that reach into the field of view."""
@@ -37,7 +45,7 @@ class Watch:
 
     def views(self, stay: Stay, pose: Array) -> list[Seen]:
         """A stay's sightings by the nearness of their viewpoint. A newer one replaces those from its own."""
-        sightings = self._ledger.sightings(stay)[::-1]
+        sightings = not_outranged(self._ledger.sightings(stay))[::-1]
         eyes = np.array([anchor.world_from_camera[:3, 3] for anchor, _ in sightings])
         replaced = np.triu(np.linalg.norm(eyes[:, None] - eyes, axis=2) < 0.03, 1).any(axis=0)
         return [sightings[i] for i in np.argsort(np.linalg.norm(eyes - pose[:3, 3], axis=1)) if not replaced[i]]
@@ -53,15 +61,43 @@ class Watch:
         own, *others = (math.dist(eye, stay.summary.centre) for eye in (pose[:3, 3], *eyes))
         return own / min(others, default=math.inf)
 
+    def adds_to(self, stay: Stay, seen: Seen) -> bool:
+        """Whether a sighting is from a new viewpoint, or shows much more of a thing that was cut off."""
+        pose = seen[0].world_from_camera
+        anchor, nearest = self.views(stay, pose)[0]
+        fuller = not anchor.intrinsics.frames(nearest.box) and area(seen[1].box) > 1.3 * area(nearest.box)
+        return fuller or self.novelty(stay, pose) > 0.02
+
+    def is_like_view(self, stay: Stay, pose: Array) -> bool:
+        """Whether a viewpoint is near enough to one that the thing was sighted from for it to look the same."""
+        return self.novelty(stay, pose) < _LIKE_VIEW and not is_distant(self.views(stay, pose)[0])
+
     def verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:
         """By the sighting from the nearest viewpoint. Before a thing is called gone, others have a say."""
         nearest, *others = self.views(stay, frame.world_from_camera)
         verdict = check(nearest[1].imprint, nearest[0].world_from_camera, frame, placed)
+        if (
+            verdict in (Verdict.GONE, Verdict.ALTERED)
+            and (pose := self.pose_beside(nearest[0], frame, placed)) is not None
+        ):
+            verdict = check(
+                nearest[1].imprint, nearest[0].world_from_camera, frame, replace(placed, world_from_camera=pose)
+            )
         if verdict is not Verdict.GONE:
             return verdict
-        if any(check(s.imprint, anchor.world_from_camera, frame, placed) is Verdict.THERE for anchor, s in others[:2]):
-            return Verdict.THERE
+        for anchor, sighting in others[:2]:
+            if (other := check(sighting.imprint, anchor.world_from_camera, frame, placed)).suggests_presence:
+                return other
         return Verdict.UNSURE if self._misleads(stay, nearest, placed) else Verdict.GONE
+
+    def pose_beside(self, anchor: Anchor, frame: Frame, placed: Placed) -> Array | None:
+        """A frame's pose as one anchor's keyframe has it, if that differs from where the frame was placed."""
+        if self._refitted is None or self._refitted[0] is not frame:
+            self._refitted = frame, View.of(frame), {}
+        _, view, poses = self._refitted
+        if anchor.id not in poses and (keyframe := self._keyframes.by_id.get(anchor.id)):
+            poses[anchor.id] = refitted(view, placed.world_from_camera, self._keyframes.reference(keyframe))
+        return poses.get(anchor.id)
 
     def _misleads(self, stay: Stay, seen: Seen, placed: Placed) -> bool:
         """Whether the sighting also says gone of a keyframe from about here, taken while the thing was there."""

@@ -9,9 +9,11 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.mapping.comparison import Comparison
 from memory_nodes.mapping.keyframes import Keyframes
 from memory_nodes.mapping.views import View
-from memory_nodes.records import TILES, Anchor, Frame, Keyframe
+from memory_nodes.records import SECOND, TILES, Anchor, Frame, Keyframe
 from memory_nodes.store import keyframes
 from memory_nodes.store.database import Database
+
+_ONE_PASS = 10 * SECOND
 
 
 class Album:
@@ -46,6 +48,10 @@ class Album:
     def hold(self, comparison: Comparison, stamp: int) -> None:
         """The nearest keyframe's unchanged tiles still hold."""
         if keyframe := comparison.nearest:
+            began, ended = keyframe.compared
+            if stamp - ended > _ONE_PASS:
+                keyframe.held_on_last_pass, began = keyframe.held.copy(), stamp
+            keyframe.compared = began, stamp
             keyframe.held[comparison.unchanged] = stamp
             self._unsaved[keyframe] = None
 

@@ -6,11 +6,13 @@ from typing import Literal
 import numpy as np
 
 from memory_nodes.graph.summaries import is_listed, was_away
-from memory_nodes.history.sentences import between, resting_place
+from memory_nodes.history.sentences import between, resting_place, support
 from memory_nodes.records import Stay
 
 _LEAST_MOVE_M = 0.06
 """A shorter way is within the error of poses and outlines; so is a fifth of the thing's own size."""
+_LEAST_UNWITNESSED_M = 0.25
+"""If the new place was never seen empty, a shorter way may be the error of a view from afar."""
 
 Position = tuple[float, float, float]
 
@@ -56,7 +58,8 @@ def events_of(chain: list[Stay], label: str) -> list[Event]:
 
     for old, new in zip([None, *chain], [*chain, None], strict=True):
         if old and new and not was_away(old, new):
-            if _distance(old, new) > max(_LEAST_MOVE_M, 0.2 * float(old.summary.size.max())):
+            least_m = _LEAST_MOVE_M if new.vacant is not None else _LEAST_UNWITNESSED_M
+            if _distance(old, new) > max(least_m, 0.2 * float(old.summary.size.max())):
                 tell(old, new, old.last_seen, new.first_seen)
             continue
         if old and old.gone is not None and is_listed(old):
@@ -72,4 +75,6 @@ def _distance(old: Stay, new: Stay) -> float:
 
 def _move(old: Stay, new: Stay) -> str:
     way, start, end = f"moved {_distance(old, new):.2f} m", resting_place(old), resting_place(new)
+    if start == end and support(old) != support(new):
+        end = end.replace(" the ", " another ", 1)
     return f"{way} {end}" if start == end else f"{way}, from its place {start} to one {end},"

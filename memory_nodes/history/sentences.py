@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from memory_nodes.records import SECOND, Stay
+from memory_nodes.records import SECOND, Relation, Stay
 
 
 def place(stay: Stay) -> str:
@@ -22,7 +22,12 @@ def coordinates(stay: Stay) -> str:
 
 def resting_place(stay: Stay) -> str:
     """The support or container alone, which says the same however the neighbours change."""
-    return next((f"{r.kind} the {r.label}" for r in stay.relations if r.kind != "near"), coordinates(stay))
+    return f"{relation.kind} the {relation.label}" if (relation := support(stay)) else coordinates(stay)
+
+
+def support(stay: Stay) -> Relation | None:
+    """What a thing is on, in or under."""
+    return next((relation for relation in stay.relations if relation.kind != "near"), None)
 
 
 def moment(stamp: int) -> str:

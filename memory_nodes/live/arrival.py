@@ -47,7 +47,7 @@ class Arrival:
         while not cancelled() and time.monotonic() < (give_up if asked else watch_until):
             time.sleep(0.05)
             stay, glance, verdict = self._writer.run(self._fresh).result()
-            if glance and stay and verdict is Verdict.THERE:
+            if glance and stay and verdict and verdict.suggests_presence:
                 known = glance, stay
             if asked and asked[1].done():
                 with suppress(SpatialMemoryError):
@@ -84,7 +84,7 @@ class Arrival:
         frame, scene, stay = glance.frame, self._writer.pipeline.scene, self._stay() or self._last
         anchor = Anchor("", frame.stamp, glance.visit.id, frame.camera, frame.intrinsics, frame.world_from_camera)
         scene.recall(frame, glance.placed)
-        matches = scene.identify(anchor, look.sightings, glance.placed.slack_m)
+        matches = scene.identify(anchor, look.sightings, frame, glance.placed)
         found = [sighting for sighting, match in matches if match is stay] or [
             sighting
             for sighting, match in matches

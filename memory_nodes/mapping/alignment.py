@@ -3,19 +3,33 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert, separation
+from memory_nodes.mapping.edges import matching_edges, slid
 from memory_nodes.mapping.keyframes import Keyframes
-from memory_nodes.mapping.registration import MOST_DRIFT, NEARBY, Fit, Reference, match_features, register, search
+from memory_nodes.mapping.registration import (
+    MOST_DRIFT,
+    NEARBY,
+    Fit,
+    Reference,
+    match_features,
+    register,
+    search,
+    twisted,
+)
 from memory_nodes.mapping.trust import Standing, is_known_elsewhere, standing
 from memory_nodes.mapping.views import View
-from memory_nodes.records import SECOND, Frame
+from memory_nodes.records import END_OF_TIME, SECOND, Frame
 
 _SETTLED_AGE = 5 * SECOND
-"""Fresher keyframes are no reference, or good poses would be replaced by a drifting visual odometry."""
+"""Fresher keyframes are no reference, or the pose would drift with a visual odometry, or follow someone who passes."""
 _TAKE_UP_M, _LET_GO_M = 0.06, 0.025
-"""Reported poses are written as they are until they put the scene this far off, and again once they are back."""
+"""Reported poses are written as they are until they put the scene this far off, and again once they are back.
+
+Against an earlier visit the lower figure holds both ways, so that the keyframes of all visits agree.
+"""
 _NEGLIGIBLE_M = 0.008
 _SEARCH_EVERY = 0.15 * SECOND
 _PATIENCE, _PATIENCE_AFTER_JUMP = 30 * SECOND, 2 * SECOND
@@ -24,6 +38,7 @@ _KIDNAP = (MOST_DRIFT[0], np.radians(30))
 _MOST_DISCORD = 5 * SECOND
 """One corner can fit another by chance, so a lost robot whose pose has not jumped must agree for up to this long."""
 _SLACK_M = 0.02
+_TURN_FADES_M = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +56,10 @@ class Tracker:
     """Follows the error of one camera's reported poses through a visit."""
 
     def __init__(self, keyframes: Keyframes, started: int, trusted: bool) -> None:
-        self._keyframes = keyframes
+        self._keyframes, self._started = keyframes, started
         self._doubted = None if trusted else started  # Since when the pose has been waiting for agreement.
         self._waits_until = started + _PATIENCE
-        self._lost = self._settled = False
+        self._lost = self._settled = self._jumped = False
         self._discord = 0  # For how much longer the views have contradicted the pose than agreed with it.
         self._correction: Array | None = None
         self._last: tuple[int, Array, Array] | None = None  # stamp, reported pose, corrected pose
@@ -55,20 +70,24 @@ class Tracker:
         """The pose to write the frame at and the one to compare it at; or the reason to leave it out."""
         reported = frame.world_from_camera
         guesses, turn_rate = self._predict(frame)
-        settled_by = frame.stamp - (_SETTLED_AGE if len(guesses) == 1 and self._correction is None else 0)
+        settled_by = frame.stamp - (_SETTLED_AGE if len(guesses) == 1 else 0)
+        steady = len(guesses) == 1 and self._doubted is None and not self._jumped
         taken_by = settled_by if self._doubted is None else self._doubted - 1
-        references = self._keyframes.references(view, guesses[-1], taken_by)
+        nearest = self._keyframes.guides(view, guesses[-1], taken_by, self._started if steady else END_OF_TIME)
+        references = [self._keyframes.reference(keyframe) for keyframe in nearest]
         fit = self._fit(frame, view, guesses, references) if references else None
         verdict = standing(fit, references) if fit else Standing.UNTESTED
-        pose = fit.world_from_camera if fit and fit.agreeing > 0.1 else guesses[0]
+        pose = fit.world_from_camera if fit and fit.agreeing > 0.1 else self._unguided(guesses[0], reported)
         if refusal := self._refusal(frame, view, verdict):
             self._last = frame.stamp, reported, guesses[0]
             return refusal
 
         points = view.surfels[::16, :3] if len(view.surfels) else np.array([[0, 0, 1.0]])
         error_m = float(np.median(np.linalg.norm(apply(pose, points) - apply(reported, points), axis=1)))
-        corrected = error_m > (_TAKE_UP_M if self._correction is None else _LET_GO_M)
+        revisiting = bool(nearest) and nearest[0].anchor.stamp < self._started
+        corrected = error_m > (_LET_GO_M if revisiting or self._correction is not None else _TAKE_UP_M)
         self._correction = pose @ invert(reported) if corrected else None
+        self._jumped = corrected and (self._jumped or len(guesses) > 1)
         self._last = frame.stamp, reported, pose
         firm = bool(fit and fit.firm and verdict is Standing.AGREES)
         self._settled |= firm
@@ -95,12 +114,27 @@ class Tracker:
         self._motion = motion
         return [guess], separation(np.eye(4), motion)[1] / seconds
 
+    def _unguided(self, guess: Array, reported: Array) -> Array:
+        """With nothing to fit to, a correction's turn fades as the robot goes on, or it would lead ever further off.
+
+        One that undoes a jump is kept whole: there the map frame itself has moved.
+        """
+        if self._correction is None or self._jumped:
+            return guess
+        turn = Rotation.from_matrix(guess[:3, :3].T @ reported[:3, :3]).as_rotvec()
+        share = min(float(np.linalg.norm(self._motion[:3, 3])) / _TURN_FADES_M, 1)
+        return twisted(guess, np.array([*(share * turn), 0, 0, 0]))
+
     def _fit(self, frame: Frame, view: View, guesses: list[Array], references: list[Reference]) -> Fit:
-        reported, fit = frame.world_from_camera, register(view, guesses[0], references, NEARBY)
+        reported, fit = frame.world_from_camera, slid(view, register(view, guesses[0], references, NEARBY), references)
         doubtful = not self._settled or fit.intruding + fit.missing > 0.1 or fit.agreeing < 0.3
         if len(guesses) > 1 or (doubtful and frame.stamp - self._searched > _SEARCH_EVERY):
             self._searched = frame.stamp
-            fit = search(view, [*guesses, reported], references, fit)
+            if (far := search(view, [*guesses, reported], references, fit)) is not fit:
+                # Someone who fills the view can draw a far fit away, but then the picture's edges no longer match.
+                far = slid(view, far, references)
+                ours, theirs = (matching_edges(view, each.world_from_camera, references) for each in (fit, far))
+                fit = far if theirs >= 0.9 * ours else fit
             if not self._settled and not fit.firm:
                 matched = match_features(view, fit.world_from_camera, references[0])
                 fit = fit if matched is None else register(view, matched, references, NEARBY)

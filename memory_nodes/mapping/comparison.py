@@ -19,6 +19,7 @@ _CLOSE = (0.5, np.radians(25))
 _UNSEEN, _SAME, _NEARER, _FARTHER = range(4)
 _LEAST_PATCH = 12
 _STILL_M = 0.05
+_SHARPER = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Comparison:
     nearest: Keyframe | None
     revisited: bool
     """Whether a keyframe was taken from just about this viewpoint."""
+    sharper: bool
+    """Whether the view is much sharper than any keyframe from about here."""
     unchanged: Array
     """(TILES, TILES) bool: the tiles of the nearest keyframe that were seen whole and the same."""
 
@@ -49,7 +52,7 @@ def compare(view: View, pose: Array, keyframes: Keyframes, references: list[Keyf
 
     close = [k for k in references[:4] if np.less(separation(k.anchor.world_from_camera, pose), _CLOSE).all()][:2]
     if not close:
-        return Comparison(novelty, np.zeros((0, 3)), None, False, np.zeros((TILES, TILES), bool))
+        return Comparison(novelty, np.zeros((0, 3)), None, False, True, np.zeros((TILES, TILES), bool))
     depth = _filled(view.depth)
     results = [_differences(view, depth, keyframes.view(k), keyframe_from_camera(k, pose)) for k in close]
     changed = np.any([seen & differs for seen, differs, _ in results], axis=0)
@@ -63,7 +66,8 @@ def compare(view: View, pose: Array, keyframes: Keyframes, references: list[Keyf
     same, different = (np.bincount(tiles[seen & (differs == d)], minlength=TILES**2) for d in (False, True))
     unchanged = (same > 0.6 * depth.size / TILES**2) & (different < _LEAST_PATCH / 2)
     revisited = any(np.less(separation(k.anchor.world_from_camera, pose), np.divide(_CLOSE, 2)).all() for k in close)
-    return Comparison(novelty, changes, close[0], revisited, unchanged.reshape(TILES, TILES))
+    sharper = all(view.sharpness > _SHARPER * keyframes.view(k).sharpness for k in close)
+    return Comparison(novelty, changes, close[0], revisited, sharper, unchanged.reshape(TILES, TILES))
 
 
 def _filled(depth: Array) -> Array:

@@ -27,8 +27,8 @@ class Fit:
     """A pose, and how the view's surfaces compare with the keyframes' there, as shares of the view."""
 
     world_from_camera: Array
-    firm: bool
-    """Whether the surfaces fix all six degrees of freedom."""
+    loose: Array
+    """(6, n): the twists that the surfaces leave open."""
     agreeing: float
     upright: float
     """The agreeing share that is not floor or table top; those agree under most wrong poses too."""
@@ -38,6 +38,11 @@ class Fit:
     """Seen through where a keyframe had a surface."""
 
     @property
+    def firm(self) -> bool:
+        """Whether all six degrees of freedom are fixed."""
+        return not self.loose.size
+
+    @property
     def quality(self) -> float:
         """Higher is better."""
         return self.agreeing + 2 * self.upright - self.intruding - self.missing
@@ -45,7 +50,7 @@ class Fit:
 
 def register(view: View, guess: Array, references: list[Reference], gates: tuple[float, ...]) -> Fit:
     """Point-to-plane ICP with projective matching, moving only in directions that the surfaces constrain."""
-    pose, firm = guess, False
+    pose, loose = guess, np.eye(6)
     targets = [(other.depth, other.lens.vector, invert(world_from_other)) for other, world_from_other in references]
     for gate in gates:
         system = np.zeros((7, 7))
@@ -56,9 +61,7 @@ def register(view: View, guess: Array, references: list[Reference], gates: tuple
         strengths, directions = np.linalg.eigh(system[:6, :6])
         kept = strengths > _LEAST_SHARE * system[6, 6]
         twist = directions[:, kept] @ (directions[:, kept].T @ system[:6, 6] / -strengths[kept])
-        step, firm = np.eye(4), bool(kept.all())
-        step[:3, :3], step[:3, 3] = cv2.Rodrigues(twist[:3])[0], twist[3:]
-        pose = pose @ step
+        pose, loose = twisted(pose, twist), directions[:, ~kept]
         if gate <= NEARBY[0] and np.abs(twist).max() < 0.002:
             break
     states = np.zeros(len(view.surfels), np.int8)
@@ -66,7 +69,14 @@ def register(view: View, guess: Array, references: list[Reference], gates: tuple
         _judge(view.surfels, other_from_world @ pose, depth, lens, states)
     _, missing, intruding, agreeing = np.bincount(states, minlength=4) / max(len(states), 1)
     upright = ((states == 3) & (np.abs(view.surfels[:, 3:] @ pose[2, :3]) < 0.7)).sum() / max(len(states), 1)
-    return Fit(pose, firm, agreeing, float(upright), intruding, missing)
+    return Fit(pose, loose, agreeing, float(upright), intruding, missing)
+
+
+def twisted(pose: Array, twist: Array) -> Array:
+    """A pose after a small turn and shift in its own frame."""
+    step = np.eye(4)
+    step[:3, :3], step[:3, 3] = cv2.Rodrigues(twist[:3])[0], twist[3:]
+    return pose @ step
 
 
 def search(view: View, guesses: list[Array], references: list[Reference], best: Fit) -> Fit:

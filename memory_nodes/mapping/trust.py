@@ -50,7 +50,7 @@ def is_elsewhere(frames: Sequence[Frame], keyframes: Keyframes) -> bool:
     """Whether frames from all over a recording contradict the keyframes, as when it was made with another origin."""
     views, standings = [(View.of(frame), frame.world_from_camera) for frame in frames if keyframes.all], []
     for view, pose in views:
-        if references := keyframes.references(view, pose, END_OF_TIME):
+        if references := [keyframes.reference(k) for k in keyframes.guides(view, pose)]:
             fit = search(view, [pose], references, register(view, pose, references, ()))
             standings.append(standing(fit, references))
     against = standings.count(Standing.CONTRADICTS)

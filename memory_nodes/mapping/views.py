@@ -13,6 +13,7 @@ from memory_nodes.records import Frame
 
 _LONG_SIDE = 320
 _COLOUR_SLACK = np.ones((7, 7), np.uint8)
+_LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,19 @@ class View:
         """(n, 6): camera-frame points and normals, on a coarse grid, where the surface is smooth."""
         return _surfels(self.depth, self.lens.vector)
 
+    @cached_property
+    def shade(self) -> Array:
+        """The logarithm of the brightness, whose differences hold under any light."""
+        return cv2.LUT(cv2.blur(self.grey, (3, 3)), _LOGARITHMS)
+
+    @cached_property
+    def edges(self) -> Array:
+        """(n, 6): the strongest edge in each cell of a grid.
+
+        Each is a camera-frame point, the step in x and y to its bright side, and the contrast across it.
+        """
+        return _edges(self.shade, self.depth, self.lens.vector)
+
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _reduce_depth(depth: Array, step: int) -> Array:
@@ -108,4 +122,28 @@ def _surfels(depth: Array, lens: Array) -> Array:
             out[count, 0], out[count, 1], out[count, 2] = x * d, y * d, d
             out[count, 3], out[count, 4], out[count, 5] = a * scale, b * scale, c * scale
             count += 1
+    return out[:count]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _edges(shade: Array, depth: Array, lens: Array) -> Array:
+    reach, cell = 2, 12
+    out, count = np.empty((depth.size // cell**2, 6)), 0
+    for top in range(reach, depth.shape[0] - reach - cell + 1, cell):
+        for left in range(reach, depth.shape[1] - reach - cell + 1, cell):
+            strongest, row, column, du, dv = np.float32(0.1), -1, -1, 0, 0
+            for v in range(top, top + cell, 2):
+                for u in range(left, left + cell):
+                    for across, down in ((reach, 0), (0, reach)):
+                        contrast = shade[v + down, u + across] - shade[v - down, u - across]
+                        if abs(contrast) > strongest:
+                            sign = 1 if contrast > 0 else -1
+                            strongest, row, column, du, dv = abs(contrast), v, u, sign * across, sign * down
+            # An outline belongs to the nearer of its two sides.
+            d = min(depth[row - dv, column - du], depth[row + dv, column + du])
+            if row >= 0 and d > 0:
+                out[count, 0], out[count, 1] = (column - lens[2]) / lens[0] * d, (row - lens[3]) / lens[1] * d
+                out[count, 2], out[count, 3], out[count, 4] = d, du / lens[0] * d, dv / lens[1] * d
+                out[count, 5] = strongest
+                count += 1
     return out[:count]

@@ -18,6 +18,8 @@ _LONGEST_WAIT = 0.5 * SECOND
 _STALE_AGE = 600 * SECOND
 _STALE_BUDGET = 60 * SECOND
 """At most one look in this time goes to a place that has not changed, so that first misses heal."""
+_STALE_AT_REST = 3600 * SECOND
+"""Where the robot stops, it means to look; and keys can come without changing enough of the picture to be noticed."""
 _CELL_M = 0.3
 _LONGEST_BACKOFF = 120 * SECOND
 
@@ -32,7 +34,9 @@ class Attention:
         self._changes: deque[Array] = deque(maxlen=2)
         self._backoffs: dict[tuple[int, ...], tuple[int, float]] = {}  # cell: last look, pause
 
-    def reason(self, stamp: int, view: View, comparison: Comparison, doubts: Array, better_view: bool) -> Reason | None:
+    def reason(
+        self, stamp: int, view: View, comparison: Comparison, doubts: Array, better_view: bool, resting: bool
+    ) -> Reason | None:
         """Why this frame should be looked at, if it should. `doubts` (n, 3) are places that the graph asks about."""
         self._sharpness.append(view.sharpness)
         changes, doubts = self._rested(stamp, self._lasting(comparison.changes)), self._rested(stamp, doubts)
@@ -44,9 +48,9 @@ class Attention:
             reason = "new surface"
         elif len(doubts):
             reason = "doubt"
-        elif better_view and not comparison.revisited:
+        elif (better_view and not comparison.revisited) or (resting and comparison.sharper):
             reason = "better view"
-        elif looked and stamp - looked > _STALE_AGE and stamp - self._revisited > _STALE_BUDGET:
+        elif looked and self._is_stale(stamp, looked, resting):
             reason = "stale"
         else:
             self._wanted = None
@@ -60,6 +64,11 @@ class Attention:
         self._revisited = stamp if reason == "stale" else self._revisited
         self._back_off(stamp, np.concatenate([changes, doubts]))
         return reason
+
+    def _is_stale(self, stamp: int, looked: int, resting: bool) -> bool:
+        if resting and stamp - looked > _STALE_AT_REST:
+            return True
+        return stamp - looked > _STALE_AGE and stamp - self._revisited > _STALE_BUDGET
 
     def _lasting(self, changes: Array) -> Array:
         """The changes that the last two comparisons showed in the same place. Glints and passers-by move on."""

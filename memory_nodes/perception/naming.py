@@ -9,6 +9,7 @@ from memory_nodes.models.interfaces import Encoder
 from memory_nodes.perception.vocabulary import Word
 
 _DETECTOR_WEIGHT = 0.85
+_ATTACHED_PENALTY = 6
 _SIZE_SPREAD = 0.35
 """The natural logarithm of the factor by which things of one kind usually differ in size."""
 
@@ -20,13 +21,21 @@ class Namer:
         self.words, self._encoder = words, encoder
         self._vectors = encoder.embed_texts([word.name for word in words], remember=remember)
         self._sizes = np.array([word.size_m or np.nan for word in words])
+        self._attached = np.array([word.role in ("part", "background", "fixture") for word in words])
 
-    def probabilities(self, scores: Array, embedding: Array, size_m: float, whole: bool) -> Array:
-        """One per word. A thing that is cut off by the picture's edge may be larger than it was measured."""
+    def probabilities(self, scores: Array, embedding: Array, size_m: float, whole: bool, isolation: float) -> Array:
+        """One per word. A thing that is cut off by the picture's edge may be larger than it was measured.
+
+        What stands alone on a surface is hardly a part of something, the background, or built in.
+        """
         excess = np.log(size_m / self._sizes) / _SIZE_SPREAD
         excess = np.where(excess < 0, excess * (0.7 if whole else 0.3), excess)
         misfit = np.nan_to_num(np.minimum(excess**2 / 2, 8), nan=0.5)
-        logits = _DETECTOR_WEIGHT * np.log(scores + 1e-3 * scores.max()) - misfit
+        logits = (
+            _DETECTOR_WEIGHT * np.log(scores + 1e-3 * scores.max())
+            - misfit
+            - _ATTACHED_PENALTY * isolation**2 * self._attached
+        )
         logits += self._encoder.logits(self._vectors @ embedding)
         odds = np.exp(logits - logits.max())
         return odds / odds.sum()

@@ -8,11 +8,10 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.shapes import area, shared_area
-from memory_nodes.perception.surroundings import Ground, Window, find_ground, on_supports
+from memory_nodes.perception.surroundings import SMALL_M, Ground, Window, find_ground, find_standing, on_supports
 from memory_nodes.records import AROUND, FLAT, SOLID, UNRANGED, Frame
 
-SMALL_M = 0.5
-"""Up to this size, a thing's place on its support is as good as its own depth."""
+_FREE = 0.7
 _OTHER = 255
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -78,7 +77,10 @@ def outline(frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | No
     ground = find_ground(w)
     solid = ground.solid if ground else w.ranged
     is_small = bool(ground and w.angle * np.median(ground.depth[w.inside]) < SMALL_M)
-    if mask is None:
+    standing = find_standing(w, solid)
+    if mask is None and standing and standing[1] > _FREE and not (ground and ground.carries):
+        thing = standing[0]
+    elif mask is None:
         thing = _standing_out(w, ground, solid)
         if ground and ground.carries and not is_small and _is_scattered(thing, w.inside):
             # Many things on one surface: the box holds the table that they stand on.
@@ -106,6 +108,8 @@ def outline(frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | No
         np.uint8
     )
     fill, isolation = float(thing.sum() / w.inside.sum()), alone * (1 if is_small else 0.5)
+    if standing and standing[1] > _FREE:
+        isolation = max(isolation, (standing[1] - _FREE) / (1 - _FREE))
     return Outline(
         box, w.u, w.v, depth, kinds, ground.colour if ground else None, fill, isolation, bool(hangs and is_flat)
     )

@@ -102,17 +102,24 @@ class Perceiver:
         best = proposals.scores[:, wanted].max(axis=1) / self._detector.sure
         boxes, chosen = np.rint(proposals.boxes).astype(int), list[int]()
         for i in np.argsort(-best, kind="stable"):
-            if best[i] >= least / 2 and _is_large(boxes[i]) and all(overlap(boxes[i], boxes[j]) < 0.5 for j in chosen):
+            if (
+                best[i] >= least / 3.5
+                and _is_large(boxes[i])
+                and all(overlap(boxes[i], boxes[j]) < 0.65 for j in chosen)
+            ):
                 chosen.append(int(i))
         chosen = chosen[: 2 * most]
         masks = self._detector.segment(frame.colour, proposals.boxes[chosen]) if chosen else None
-        found: list[_Candidate] = []
+        outlined = []
         for n, i in enumerate(chosen):
             shape = outline(frame, tuple(boxes[i].tolist()), self._range_m, None if masks is None else masks[n])
             if shape and shape.fill > 0.06:
-                candidate = _Candidate(shape, proposals.scores[i], float(best[i]) * (1 + 4 * shape.isolation**2))
-                if candidate.score >= least and not any(_repeats(candidate, other) for other in found):
-                    found.append(candidate)
+                outlined.append(_Candidate(shape, proposals.scores[i], float(best[i]) * (1 + 4 * shape.isolation**2)))
+        found: list[_Candidate] = []
+        # A box that holds all of a thing stands freer than one that cuts it, and so goes first.
+        for candidate in sorted(outlined, key=lambda candidate: -candidate.score):
+            if candidate.score >= least and not any(_repeats(candidate, other) for other in found):
+                found.append(candidate)
         return found[:most]
 
     def _sightings(self, frame: Frame, found: list[_Candidate]) -> list[Sighting]:
@@ -123,7 +130,7 @@ class Perceiver:
             box = candidate.shape.box
             own = candidate.shape.without([other.shape for other in found if other is not candidate])
             whole, points = frame.intrinsics.frames(box), appearance.points(frame, own)
-            chances = self._namer.probabilities(candidate.scores, embedding, longest_side(points), whole)
+            chances = self._namer.probabilities(candidate.scores, embedding, longest_side(points), whole, own.isolation)
             likeliest = [i for i in np.argsort(-chances, kind="stable")[:8] if chances[i] > 0.001]
             role = (candidate.word or self._words[likeliest[0]]).role
             votes = {self._words[i].name: round(float(chances[i]), 4) for i in likeliest}
@@ -155,4 +162,7 @@ def _repeats(a: _Candidate, b: _Candidate) -> bool:
     """Whether two boxes hold the same pixels, or one holds a piece of the other that the detector calls the same."""
     less, more = sorted((a.shape.share_in(b.shape), b.shape.share_in(a.shape)))
     alike = a.scores @ b.scores > 0.8 * np.linalg.norm(a.scores) * np.linalg.norm(b.scores)
-    return bool(less > 0.5 or (more > 0.7 and alike))
+    small, large = sorted((a.shape, b.shape), key=lambda shape: area(shape.box))
+    stands_on = small.isolation > 0.7 > large.isolation and area(small.box) < 0.4 * area(large.box)
+    same_box = overlap(small.box, large.box) >= 0.5
+    return bool(same_box or less > 0.5 or (more > 0.7 and alike and not stands_on))

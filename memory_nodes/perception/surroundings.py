@@ -8,6 +8,8 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.records import Frame
 
+SMALL_M = 0.5
+"""Up to this size, a thing's place on its support is as good as its own depth."""
 _GRID = 72
 _LEAST_CONTRAST = 28
 _LEVEL = np.cos(np.radians(20))
@@ -98,6 +100,34 @@ def find_ground(w: Window) -> Ground | None:
     upward = float(normal @ w.up * -np.sign(normal @ points[0]))
     solid, flat = w.ranged & ~level & (hollow | ~behind), striking & (level | ~w.ranged)
     return Ground(depth, colour, level, solid, flat, float(around[~w.inside].mean()), upward)
+
+
+def find_standing(w: Window, solid: Array) -> tuple[Array, float] | None:
+    """The pixels of a small thing that stands on a level surface at the box's foot, and from 0 to 1 how freely.
+
+    This needs no plane all round the box, so it serves for a thing at the back of a table, seen against the wall.
+    """
+    margin = w.ranged & ~w.inside
+    foot = margin & (w.v > w.v[w.inside].max()) & w.inside.any(axis=0)
+    if foot.sum() < 10:
+        return None
+    heights, forward = w.points @ w.up, np.cross(w.up, [1, 0, 0])
+    distances, depth = w.points @ forward / np.linalg.norm(forward), float(np.median(w.depth[foot]))
+    rise, tolerance, size = heights - np.median(heights[foot]), 0.6 * depth_noise(depth), w.angle * depth
+    support = margin & (np.abs(rise) < tolerance)
+    # A band of a cupboard's front is at one height too, but does not reach into the distance.
+    if (
+        size > SMALL_M
+        or support.sum() < 0.15 * margin.sum()
+        or np.ptp(np.percentile(distances[support], [5, 95])) < 0.04 + tolerance
+    ):
+        return None
+    beyond = distances - np.median(distances[foot])
+    raised = solid & (rise > tolerance) & (beyond > -0.3 * size) & (beyond < 0.05 + 1.1 * size)
+    body = raised & w.inside
+    if body.sum() < 0.12 * w.inside.sum() or np.percentile(rise[body], 3) > tolerance + 0.03:
+        return None
+    return body, 1 - float(raised[~w.inside].mean())
 
 
 def on_supports(w: Window) -> Array:

@@ -55,7 +55,7 @@ def _followed(index: Keyframes, anchor: Anchor, sighting: Sighting) -> Stay:
     for keyframe in index.showing(stay.summary.centre, _RANGE_M)[:12]:
         if keyframe.anchor.stamp > anchor.stamp:
             verdict = check_keyframe(index, keyframe, (anchor, sighting), _SLACK_M)
-            if verdict is Verdict.THERE:
+            if verdict.suggests_presence:
                 break
             stay.gone = keyframe.anchor.stamp if verdict is Verdict.GONE else stay.gone
     return stay
