@@ -1,5 +1,7 @@
 # make        set up .venv/ with the library, the command and the development tools
 # make test   run all tests; test-core and test-ros are its halves, and PYTEST_ARGS="-k lost" narrows one
+# make demo   build a memory of a small simulated home with the real networks, ask it questions, draw a picture
+# make bench  run the product and three baselines through days in simulated homes; BENCH_ARGS="--seeds 0" narrows it
 # make lint   check style, types and the order of imports between layers
 # make nodes  set up .venv/nodes/ with the pip packages that the ROS nodes need, and fetch their networks
 
@@ -22,9 +24,15 @@ define install_torch
 	|| echo 'No CPU build of torch is in reach, so the larger default build follows. TORCH_INDEX can name a source.' >&2
 endef
 
-.PHONY: install test test-core test-ros lint nodes
+.PHONY: install demo bench test test-core test-ros lint nodes
 
 install: .venv/.installed
+
+demo: install
+	$(BIN)/spatial-memory demo
+
+bench: install
+	$(BIN)/python -m benchmarks.home bench $(BENCH_ARGS)
 
 # The ROS tests mostly wait for messages, so the others run beside them at the lowest priority.
 test: install

@@ -9,7 +9,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["memory_nodes*"]),
-    package_data={"memory_nodes": ["py.typed", "**/*.csv", "**/*.sql"]},
+    package_data={"memory_nodes": ["py.typed", "**/*.csv", "**/*.sql", "demo/*.mcap", "demo/*.md"]},
     entry_points={"console_scripts": ["spatial-memory = memory_nodes.frontends.cli:main"]},
     install_requires=[
         "filelock>=3.12",
@@ -22,7 +22,7 @@ setup(
         "numpy>=1.24",
         "opencv-python-headless>=4.8",
         "openvino>=2025.1",
-        "pillow>=10",
+        "pillow>=10.1",
         "pydantic>=2.5",
         "rich>=13",
         "rosbags>=0.10",
@@ -35,7 +35,7 @@ setup(
     ],
     extras_require={
         "dev": [
-            *("hypothesis", "import-linter", "mypy", "psutil", "pytest", "pyyaml", "ruff", "types-PyYAML"),
+            *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff", "types-PyYAML"),
             "open3d>=0.19; platform_machine == 'x86_64'",
         ],
     },

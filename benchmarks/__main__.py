@@ -9,24 +9,30 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.figures import INTRINSICS, WALKS
+from memory_nodes.errors import SpatialMemoryError
 
 _MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed", "live": "live"}
+_MODULES["home"] = "home.scores"
 
 
 def main() -> None:
     """Run one benchmark and print its figures."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="See docs/benchmarks.md.")
     parser.add_argument("name", choices=_MODULES)
-    parser.add_argument("--seed", type=int, default=0, help="draws the pose errors")
+    parser.add_argument("--seed", type=int, default=0, help="draws the pose errors, or the simulated home")
     parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
-    if missing := sorted(name for name in {*WALKS, *INTRINSICS} if not (arguments.data / name).is_dir()):
+    missing = sorted(name for name in {*WALKS, *INTRINSICS} if not (arguments.data / name).is_dir())
+    if missing and arguments.name != "home":
         parser.exit(1, f"error: {arguments.data} lacks {', '.join(missing)}. Name their folder with --data.\n")
     if arguments.name == "live" and "SPATIAL_MEMORY_WORKSPACE" not in os.environ:
         enter = Path(__file__).resolve().parents[1] / "test" / "ros" / "workspace" / "enter"
         os.execv(enter, [str(enter), "python", "-m", "benchmarks", *sys.argv[1:]])
-    figures = import_module(f"benchmarks.{_MODULES[arguments.name]}").run(arguments.data, arguments.seed)
+    try:
+        figures = import_module(f"benchmarks.{_MODULES[arguments.name]}").run(arguments.data, arguments.seed)
+    except SpatialMemoryError as error:
+        parser.exit(1, f"error: {error}\n")
     if arguments.json:
         print(json.dumps([asdict(figure) for figure in figures]))
         return

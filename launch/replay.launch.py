@@ -1,13 +1,12 @@
 """A recording, played to the live node: ros2 launch spatial_memory replay.launch.py bag:=PATH"""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from launch.actions import OpaqueFunction
 
 from launch import LaunchContext, LaunchDescription
-from memory_nodes.frontends.ros.launching import arguments, large_images, node, viewer
+from memory_nodes.frontends.ros.launching import arguments, large_images, memory_file, node, viewer
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -19,7 +18,7 @@ def generate_launch_description() -> LaunchDescription:
 def _nodes(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
     bag = Path(given["bag"]).expanduser().resolve()
-    memory = given["memory"] or str(Path(os.environ.get("ROS_HOME") or "~/.ros", "spatial_memory", f"{bag.stem}.db"))
+    memory = memory_file(context, bag.stem)
     return [
         node(context, "replay_node", recording=str(bag), speed=float(given["speed"])),
         node(context, "memory_node", memory=memory, perception=given["perception"], use_sim_time=True, replayed=True),

@@ -152,9 +152,9 @@ class SpatialMemory:
     def save_picture(self, keyframe_id: str, box: tuple[int, ...], out: str | os.PathLike[str]) -> None:
         """Write a keyframe as PNG or JPEG, with an object's or a match's box drawn on it."""
         from memory_nodes.export.files import write_file
-        from memory_nodes.export.pictures import marked
+        from memory_nodes.export.pictures import encoded, outlined
 
-        write_file(Path(out), marked(self.picture(keyframe_id), box, Path(out).suffix), self.path)
+        write_file(Path(out), encoded(outlined(self.picture(keyframe_id), box), Path(out).suffix), self.path)
 
     def voxels(self) -> "VoxelMap":
         """The voxel map."""

@@ -15,6 +15,15 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def furniture():
+    pytest.importorskip("open3d", reason="the simulator renders with Open3D")
+    from benchmarks.home.furniture import LIBRARIES
+
+    if not LIBRARIES.is_dir():
+        pytest.skip("needs Debian's sweethome3d-furniture")
+
+
 @pytest.fixture
 def home(tmp_path):
     from test.home import Home

@@ -13,7 +13,7 @@ from benchmarks.home.simulation import Simulation
 from benchmarks.home.truth import Sight, Truth
 from memory_nodes.records import END_OF_TIME, SECOND
 
-_DEMO_SEED, _DEMO_STOPS = 0, 3
+_DEMO_SEED, _DEMO_STOPS = 13, 3
 
 
 def write_truth(truth: Truth, folder: Path) -> None:
@@ -72,9 +72,10 @@ def _write_credits(shown: Iterable[Kind], folder: Path) -> None:
     rows = sorted({f"| {' | '.join(credit(kind))} |" for kind in shown})
     lines = [
         "# Credits\n",
-        "The recording was rendered by spatial-memory's home simulator. It shows these models, resized and some of them",
-        "tinted, from the furniture libraries of [Sweet Home 3D](https://www.sweethome3d.com/). Licences:",
-        "[CC0](https://creativecommons.org/publicdomain/zero/1.0/), [CC BY 3.0](https://creativecommons.org/licenses/by/3.0/) and",
+        "The recording was rendered by spatial-memory's home simulator. It shows these models, resized and some",
+        "of them tinted, from the furniture libraries of [Sweet Home 3D](https://www.sweethome3d.com/).",
+        "Licences: [CC0](https://creativecommons.org/publicdomain/zero/1.0/),",
+        "[CC BY 3.0](https://creativecommons.org/licenses/by/3.0/) and",
         "[CC BY 3.0 US](https://creativecommons.org/licenses/by/3.0/us/).\n",
         "| Model | Creator | Licence |\n|---|---|---|",
     ]

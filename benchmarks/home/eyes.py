@@ -38,7 +38,9 @@ class TrueEyes:
         sightings = []
         for sighting in self._perceiver.look(frame).sightings:
             kind = self._kinds[self._boxes[sighting.box]]
-            sightings.append(replace(sighting, embedding=self._vector(kind)) if kind else sighting)
+            sightings.append(
+                replace(sighting, votes={kind.label: 1.0}, embedding=self._vector(kind)) if kind else sighting
+            )
         return Look(sightings, self._encoder.embed_images([frame.colour])[0])
 
     def detect(self, rgb: Array) -> Proposals:

@@ -21,7 +21,8 @@ def tables(results: Sequence[Result]) -> str:
     for detections, run in runs.items():
         looks = {name: sum(result.looks[name] for result in run) for name in run[0].looks}
         parts.append(
-            f"## {_TITLES[detections]}\n\nSeeds {', '.join(str(result.seed) for result in run)}: {sum(r.frames for r in run)} frames, "
+            f"## {_TITLES[detections]}\n\nSeeds {', '.join(str(result.seed) for result in run)}: "
+            f"{sum(result.frames for result in run)} frames, "
             f"{looks[PRODUCT]} detector runs for {PRODUCT} and {looks['baselines']} for the baselines."
         )
         events = {system: event_shares(run, system) for system in run[0].events}

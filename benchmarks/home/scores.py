@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from scipy.stats import norm
 
 from benchmarks.figures import Figure, at_least, noted
-from benchmarks.home.trial import IN_WORDS, PRODUCT, Result
+from benchmarks.home.recording import recorded
+from benchmarks.home.simulation import Simulation
+from benchmarks.home.trial import DETECTIONS, IN_WORDS, PRODUCT, Result, run_trial
 
 TARGETS = {"true": {"precision": 0.95, "recall": 0.95}, "real": {"precision": 0.85, "recall": 0.8}}
 _Z = float(norm.ppf(0.975))
@@ -63,7 +66,7 @@ def accuracy(results: Sequence[Result], system: str, by: str) -> dict[str, Share
 def blame(true: Sequence[Result], real: Sequence[Result]) -> dict[str, dict[str, float]]:
     """Per task, the shares of the product's answers in words, with the real models, that each stage got wrong.
 
-    Memory: wrong even when typed, with true detections. Parsing: right when typed, but not in words. Perception: the rest.
+    Perception: right with true detections. Parsing: right with those only when typed. Memory: not even then.
     """
     stages: dict[str, list[str]] = {}
     for ideal, actual in zip(true, real, strict=True):
@@ -73,6 +76,12 @@ def blame(true: Sequence[Result], real: Sequence[Result]) -> dict[str, dict[str,
             stages.setdefault(question["task"], []).append(stage)
     order = "right", "perception", "memory", "parsing"
     return {task: {stage: found.count(stage) / len(found) for stage in order} for task, found in stages.items()}
+
+
+def run(data: Path, seed: int) -> list[Figure]:
+    """One home, with true detections and with the real models. It needs no recordings."""
+    recording = recorded(Simulation(seed))
+    return [figure for detections in DETECTIONS for figure in figures(run_trial(recording, detections))]
 
 
 def figures(result: Result) -> list[Figure]:

@@ -98,7 +98,7 @@ class Truth:
 
     @cached_property
     def debatable(self) -> list[Change]:
-        """Those that rest on a glimpse, or on a place that was partly hidden. Telling them is no error, and no merit."""
+        """Those that rest on a glimpse, or on a place that was partly hidden. They are no error, and no merit."""
         return [change for change in self._story(plain=True) + self._story(plain=False) if change not in self.changes]
 
     def _story(self, plain: bool) -> list[Change]:

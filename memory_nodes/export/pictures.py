@@ -9,16 +9,28 @@ from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 
 
-def marked(picture: Array, box: tuple[int, ...], suffix: str) -> bytes:
-    """An RGB picture with a box drawn on it, as a `.png` or `.jpg` file's content."""
+def outlined(picture: Array, box: tuple[int, ...]) -> Array:
+    """A copy of an RGB picture with a box drawn on it."""
     import cv2
 
+    canvas = picture.copy()
+    for colour, width in (((0, 0, 0), 4), ((255, 255, 0), 2)):
+        cv2.rectangle(canvas, (box[0] - 2, box[1] - 2), (box[2] + 1, box[3] + 1), colour, width)
+    return canvas
+
+
+def picture_format(suffix: str) -> str:
+    """A file name's ending, if pictures can be written to it."""
     if suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError(f"A picture's name must end in .png or .jpg, not {suffix!r}.")
-    canvas = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    for colour, width in (((0, 0, 0), 4), ((0, 255, 255), 2)):
-        cv2.rectangle(canvas, (box[0] - 2, box[1] - 2), (box[2] + 1, box[3] + 1), colour, width)
-    return bytes(cv2.imencode(suffix, canvas)[1])
+    return suffix
+
+
+def encoded(picture: Array, suffix: str) -> bytes:
+    """An RGB picture as a `.png` or `.jpg` file's content."""
+    import cv2
+
+    return bytes(cv2.imencode(picture_format(suffix), picture[..., ::-1])[1])
 
 
 def read_picture(file: Path | BinaryIO, name: object) -> Array:

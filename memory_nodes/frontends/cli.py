@@ -149,6 +149,22 @@ def doctor(
 
 @app.command()
 @with_settings(ModelSettings)
+def demo(
+    picture: Annotated[Path, typer.Option(help="The .png or .jpg to write.")] = Path("spatial-memory-demo.png"),
+    memory: Annotated[Path | None, typer.Option(help="Keep the memory in this new file.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Build a memory of a small simulated home, ask it questions, and draw what changed."""
+    from memory_nodes.demo.tour import tour
+
+    with terminal.progress_bar() as progress:
+        found = tour(settings_from(options), picture, memory, progress)
+    _print(found) if as_json else terminal.show_tour(found, memory)
+
+
+@app.command()
+@with_settings(ModelSettings)
 def prepare(**options: Any) -> None:
     """Download and convert the networks now, so that the first build or launch need not."""
     from memory_nodes.perception.loading import load_perceiver

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from memory_nodes.building import BuildReport
+    from memory_nodes.demo.tour import Tour
     from memory_nodes.history.events import Event
     from memory_nodes.history.listing import Object
     from memory_nodes.query.answers import Answer
@@ -100,6 +101,21 @@ def show_answer(answer: "Answer", picture: Path | None) -> None:
         ]
         _table(("Object", "Label", "Score", "Status", "Position (m)", "Keyframe"), rows)
         say(f"Wrote {picture}." if picture else "Add --picture FILE.jpg to see it.")
+
+
+def show_tour(tour: "Tour", memory: Path | None) -> None:
+    """The demo's changes, questions and answers."""
+    from memory_nodes.history.sentences import moment
+
+    build = tour.build
+    say(f"Two patrols: {build.frames} frames, {build.detector_runs} detector runs, {build.objects} objects.")
+    say("\nWhat changed between them?")
+    for event in tour.events:
+        say(f"  {event.text}")
+    for asked in tour.questions:
+        say(f"\n{asked.question}" + (f" (as of {moment(asked.now)})" if asked.now else ""))
+        say(f"  {asked.answer.text}")
+    say(f"\nWrote {tour.picture}" + (f" and {memory}." if memory else ". Add --memory FILE to ask your own questions."))
 
 
 def show_diagnosis(diagnosis: "Diagnosis") -> None:

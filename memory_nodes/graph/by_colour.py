@@ -14,6 +14,8 @@ _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.fl
 _QUANTILES = (np.arange(24) + 0.5) / 24
 _LEAST_CONTRAST = 20
 _SHADE = 0.8
+_LAMP_TINT = 1.55
+"""Between daylight and a warm lamp, red changes this much against blue."""
 
 
 class ByColour:
@@ -61,7 +63,7 @@ def bare_samples(s: Samples, support: Array) -> tuple[Array, Array]:
     support_then, support_now = np.median(then[support], axis=0), np.median(now[support], axis=0)
     gains = (support_now + 20) / (support_then + 20)
     lit = 0.5 < gains.mean() < 2 and support_now.min() <= 245 and support_now.max() >= 25
-    if not lit or gains.max() > 1.3 * gains.min():  # Darkness, glare, or a cover of another colour.
+    if not lit or gains.max() > _LAMP_TINT * gains.min():  # Darkness, glare, or a cover of another colour.
         return nothing, nothing
     if kept > 0.8 and _has_blended_in(then, now, s.thing & (now.min(axis=1) < 250), support):
         return s.thing, s.thing

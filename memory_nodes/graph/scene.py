@@ -227,7 +227,11 @@ class Scene:
     def _date_arrival(self, stay: Stay, seen: Seen, slack_m: float) -> None:
         """A thing came after its place was last seen empty, or taken by another."""
         before = (s for s in self._ledger.ended if s.last_seen < stay.first_seen and is_listed(s))
-        times = [old.last_seen for old in before if shares_space(stay.summary, old.summary)]
+        times = [
+            old.gone if old.gone and stay.first_seen - old.gone > _NEW_FOR else old.last_seen
+            for old in before
+            if shares_space(stay.summary, old.summary)
+        ]
         if (vacant := last_vacant(self._keyframes, seen, stay.first_seen, slack_m)) is not None:
             times.append(vacant)
         if times:

@@ -1,0 +1,115 @@
+"""One picture of a memory: the map from above, and the keyframes of what changed."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from memory_nodes.export.pictures import outlined
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.history.events import Event
+from memory_nodes.history.listing import Object
+from memory_nodes.history.sentences import moment
+
+if TYPE_CHECKING:
+    from memory_nodes.mapping.voxels import VoxelMap
+
+_SIDE, _TILE, _MOST_EVENTS = 800, (266, 200), 4
+_PAPER, _INK = (250, 250, 248), (30, 30, 35)
+_COLOURS = {"moved": (0, 95, 220), "appeared": (0, 140, 60), "disappeared": (215, 40, 40)}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """From metres in the world to pixels."""
+
+    middle: Array
+    scale: float
+
+    def pixel(self, position: Sequence[float]) -> tuple[int, int]:
+        x, y = (position[:2] - self.middle) * self.scale
+        return round(_SIDE / 2 + x), round(_SIDE / 2 - y)
+
+
+def overview(
+    voxels: "VoxelMap",
+    objects_at: Callable[[int | None], list[Object]],
+    events: list[Event],
+    picture_of: Callable[[str], Array],
+) -> Array:
+    """An RGB picture. Beside the map, each of the latest events has a row: the old place, then the new."""
+    canvas = np.full((_SIDE, _SIDE + 2 * _TILE[0], 3), _PAPER, np.uint8)
+    present = [found for found in objects_at(None) if found.status == "present"]
+    plan = _draw_map(canvas, voxels)
+    labels = {(plan.pixel(found.position), found.label): _INK for found in present}
+    captions = []
+    for row, event in enumerate(sorted(events, key=lambda event: event.kind == "moved")[-_MOST_EVENTS:][::-1]):
+        for column, (place, time) in enumerate(((event.origin, event.after), (event.destination, event.before))):
+            corner = _SIDE + column * _TILE[0], row * _TILE[1]
+            then = (o for o in objects_at(time if column == 0 else None) if o.id == event.object_id)
+            if place and (found := next(then, None)):
+                canvas[corner[1] :, corner[0] :][: _TILE[1] - 2, : _TILE[0] - 2] = _tile(
+                    picture_of(found.keyframe_id), found.box
+                )
+            state = f"{event.label} {event.kind}" if column else event.label if place else "place seen empty"
+            captions.append((corner, f"{moment(time)[11:16]}  {state}", _COLOURS[event.kind] if column else _INK))
+    for event in events:
+        ends = [plan.pixel(place) for place in (event.origin, event.destination) if place]
+        labels[ends[-1], event.label] = _COLOURS[event.kind]
+        for colour, width in ((_PAPER, 6), (_COLOURS[event.kind], 3)) if len(ends) == 2 else ():
+            cv2.arrowedLine(canvas, *ends, colour, width, cv2.LINE_AA, tipLength=18 / max(math.dist(*ends), 18))
+    image = Image.fromarray(canvas)
+    _write(ImageDraw.Draw(image), labels, captions)
+    return np.asarray(image)
+
+
+def _draw_map(canvas: Array, voxels: "VoxelMap") -> _Plan:
+    """The highest voxel of each column below head height."""
+    points, colours = voxels.surface()
+    low, high = np.percentile(points, [0.5, 99.5], axis=0) if len(points) else np.zeros((2, 3))
+    plan = _Plan((low + high)[:2] / 2, _SIDE / float((high - low)[:2].max() + 0.9))
+    for i in np.argsort(points[:, 2]):
+        if points[i, 2] < low[2] + 1.8:
+            corners = (plan.pixel(points[i] + side * voxels.voxel_m / 2) for side in (-1, 1))
+            cv2.rectangle(canvas[:, :_SIDE], *corners, (0.75 * colours[i] + 60).tolist(), cv2.FILLED)
+    return plan
+
+
+def _tile(picture: Array, box: tuple[int, ...]) -> Array:
+    """The part of a keyframe round a thing."""
+    whole = np.array(picture.shape[1::-1])
+    size = np.minimum(np.multiply(_TILE, max(1, 1.5 * (np.subtract(box[2:], box[:2]) / _TILE).max())), whole).astype(
+        int
+    )
+    left, top = np.clip((np.add(box[:2], box[2:]) - size) // 2, 0, whole - size)
+    part = outlined(picture, box)[top : top + size[1], left : left + size[0]]
+    return cv2.resize(part, (_TILE[0] - 2, _TILE[1] - 2), interpolation=cv2.INTER_AREA)
+
+
+def _write(
+    draw: ImageDraw.ImageDraw,
+    labels: dict[tuple[tuple[int, int], str], tuple[int, int, int]],
+    captions: list[tuple[tuple[int, int], str, tuple[int, int, int]]],
+) -> None:
+    """A label goes to the first side of its dot where it covers no other."""
+    font, taken = ImageFont.load_default(15), list[tuple[float, ...]]()
+    for (x, y), _ in labels:
+        taken.append((x - 4, y - 4, x + 4, y + 4))
+    for ((x, y), text), colour in labels.items():
+        sides = [((x, y - 7), "md"), ((x, y + 7), "ma"), ((x + 8, y), "lm"), ((x - 8, y), "rm")]
+        boxes = [draw.textbbox(at, text, font, anchor) for at, anchor in sides]
+        clashes = [
+            sum(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for b in taken) + (a[0] < 0 or a[2] > _SIDE)
+            for a in boxes
+        ]
+        best = int(np.argmin(clashes))
+        taken.append(boxes[best])
+        draw.ellipse((x - 5, y - 5, x + 5, y + 5), colour, _PAPER, 2)
+        draw.text(sides[best][0], text, colour, font, sides[best][1], stroke_width=2, stroke_fill=_PAPER)
+    for (x, y), text, colour in captions:
+        draw.rectangle((x, y, x + _TILE[0], y + 24), _PAPER)
+        draw.text((x + 4, y + 4), text, colour, font)
