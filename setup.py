@@ -35,7 +35,8 @@ setup(
     ],
     extras_require={
         "dev": [
-            *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff", "types-PyYAML"),
+            *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff"),
+            "types-PyYAML",
             "open3d>=0.19; platform_machine == 'x86_64'",
         ],
     },

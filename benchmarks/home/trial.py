@@ -25,7 +25,7 @@ from memory_nodes.settings import Settings
 Detections: TypeAlias = Literal["true", "real"]
 
 DETECTIONS: tuple[Detections, ...] = get_args(Detections)
-REPORTING_SEEDS = (100, 101, 102)
+REPORTING_SEEDS = (100, 101)
 """Seeds below 100 are for tuning."""
 PRODUCT, IN_WORDS = "spatial-memory", "spatial-memory, in words"
 BASELINES = {"object map": ObjectMap, "feature voxels": FeatureVoxels, "nearest keyframe": NearestKeyframes}

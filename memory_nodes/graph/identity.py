@@ -11,6 +11,7 @@ from memory_nodes.graph.hulls import Seen, containment
 from memory_nodes.graph.summaries import was_away
 from memory_nodes.perception.naming import kinship
 from memory_nodes.perception.pieces import is_nested
+from memory_nodes.perception.surroundings import SMALL_M
 from memory_nodes.records import END_OF_TIME, SECOND, Stay, Summary
 
 _CARRYING = 60 * SECOND
@@ -62,6 +63,13 @@ def seen_apart(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence[
     return any(a.label != b.label or not is_nested(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
 
 
+def lies_within(piece: Summary, whole: Summary) -> bool:
+    """Whether something takes up no room that a portable thing does not."""
+    inside = ((piece.points > whole.low - 0.025) & (piece.points < whole.high + 0.025)).all(axis=1).mean()
+    portable = whole.role in ("thing", "container") and whole.length < SMALL_M
+    return bool(portable and inside > 0.8 and cdist(piece.points, whole.points).min(axis=1).mean() < 0.04)
+
+
 def shares_space(new: Summary, old: Summary) -> bool:
     """Whether two things could not both stand where they were seen."""
     shared = np.maximum(np.minimum(new.high, old.high) - np.maximum(new.low, old.low) + 0.02, 0).prod()
@@ -86,6 +94,8 @@ def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list
             if old.last_seen < new.first_seen:
                 likenesses = [resemblance(look, new.summary) for look in looks]
                 scores[i, j] = (max(likenesses) + np.mean(likenesses)) / 2 + _prior(old, new)
+                # Either may be no thing at all.
+                scores[i, j] += sum(min(4 * np.log(stay.summary.strength / 0.85), 0) for stay in (old, new))
     return [(list(ended)[i], begun[j]) for i, j in assign(scores)]
 
 

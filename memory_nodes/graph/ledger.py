@@ -8,7 +8,7 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.relations import REACH_M, relate
-from memory_nodes.graph.summaries import is_listed, summarise
+from memory_nodes.graph.summaries import is_listed, may_have_left, summarise
 from memory_nodes.records import Anchor, Evidence, Sighting, Stay, Summary
 from memory_nodes.store import evidence, stays
 from memory_nodes.store.database import Database
@@ -25,7 +25,7 @@ class Ledger:
         self._db = db
         latest = stays.read_latest(db)
         self.present = [stay for stay in latest if stay.gone is None]
-        self.absent = {stay: self.looks(stay) for stay in latest if stay.gone is not None and is_listed(stay)}
+        self.absent = {stay: self.looks(stay) for stay in latest if stay.gone is not None and may_have_left(stay)}
         """Each with how its object looked in its last few places."""
         self.ended = deque(sorted(self.absent, key=lambda stay: stay.gone or 0), _ENDED_KEPT)
         """The stays that ended last, which a look that comes back late may still show."""
@@ -55,6 +55,10 @@ class Ledger:
         if stay not in self._sightings:
             self._sightings[stay] = evidence.sightings(self._db, stay.id)
         return self._sightings[stay]
+
+    def misses(self, stay: Stay) -> int:
+        """How many looks had a stay in plain view and did not find it."""
+        return evidence.misses(self._db, stay.id)
 
     def begin(self, anchor: Anchor, sighting: Sighting) -> Stay:
         """Open a stay with its first sighting."""
@@ -94,7 +98,7 @@ class Ledger:
         self._remove(stay)
         self._unsaved[stay] = None
         self.ended.append(stay)
-        if is_listed(stay):
+        if may_have_left(stay):
             self.absent[stay] = self.looks(stay)
 
     def merge(self, stay: Stay, into: Stay, stamp: int) -> None:
@@ -113,7 +117,7 @@ class Ledger:
         """The thing that left one place is the one in the other."""
         new.previous, new.object_id = old.id, old.object_id
         evidence.add(self._db, Evidence(new.id, "follows", stamp, _SOURCE, old.id))
-        del self.absent[old]
+        self.absent.pop(old, None)
         self._unsaved[new] = None
         self._disturb(new)
 
@@ -151,7 +155,7 @@ class Ledger:
 
     def _summarise(self, stay: Stay) -> None:
         self._disturb(stay)
-        stay.summary = summarise(self.sightings(stay), evidence.misses(self._db, stay.id))
+        stay.summary = summarise(self.sightings(stay), self.misses(stay))
         stays.write_summary(self._db, stay)
         self._disturb(stay)
         self._boxes = None

@@ -46,8 +46,9 @@ class Moves:
         for new in [new for new, old in self._open.items() if links.get(new) is not old]:
             ledger.unlink(self._open.pop(new), new, stamp)
         for new, old in sorted(links.items(), key=lambda link: link[0].first_seen):
-            if new not in self._open and (new.gone is None or new in ledger.absent):
+            if new not in self._open:
                 if old.gone is None:
+                    self._open.pop(old, None)
                     self._end(old)
                 ledger.link(old, new, stamp)
                 self._open[new] = old

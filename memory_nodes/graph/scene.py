@@ -1,38 +1,29 @@
 """Keeping the scene graph true: check what is known, identify what a look found, and link up moves."""
 
-from dataclasses import replace
-from typing import TypeAlias
-
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.graph.arrivals import held_until, last_vacant
 from memory_nodes.graph.hulls import Seen
-from memory_nodes.graph.identity import assign, coincidence, may_cover, resemblance, seen_apart, shares_space
+from memory_nodes.graph.identity import (
+    may_cover,
+    shares_space,
+)
 from memory_nodes.graph.ledger import Ledger
+from memory_nodes.graph.matching import Matcher, Matches
 from memory_nodes.graph.moves import Moves
 from memory_nodes.graph.presence import Verdict
-from memory_nodes.graph.ranges import can_wait, is_distant, range_of
-from memory_nodes.graph.summaries import has_lasted, is_listed, summarise
-from memory_nodes.graph.watch import Watch
+from memory_nodes.graph.ranges import can_wait
+from memory_nodes.graph.summaries import has_lasted, is_listed
+from memory_nodes.graph.watch import IN_SIGHT_FOR, Watch, may_be_swapped, share_in_view
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
-from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Sighting, Stay, Summary
+from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Sighting, Stay
 
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
-_IN_SIGHT_FOR = SECOND
-"""After this long without a sign of it, a thing may have been swapped, and has to be recognised anew."""
-_STRANGER = -4
-"""Below this resemblance, two sightings are not of one thing, whatever their viewpoints."""
-_DISCORD_M = 0.3
-_ASTRAY = np.radians(4)
 _NEW_FOR = 60 * SECOND
 """For this long, each further view of a thing asks again whether it has arrived."""
-
-Matches: TypeAlias = list[tuple[Sighting, Stay | None]]
-"""A look's sightings, each with the stay that it shows; None for a new thing."""
 
 
 class Scene:
@@ -40,6 +31,7 @@ class Scene:
 
     def __init__(self, ledger: Ledger, keyframes: Keyframes, range_m: float) -> None:
         self._ledger, self._keyframes, self._watch = ledger, keyframes, Watch(ledger, keyframes, range_m)
+        self._matcher = Matcher(ledger, self._watch)
         self._verdicts: dict[Stay, Verdict] = {}
         self._empty_since: dict[Stay, int] = {}
         self._looked_into: set[Stay] = set()  # Doubtful things that a look has been spent on.
@@ -102,23 +94,15 @@ class Scene:
             verdict.suggests_presence
             and 0.05 < stay.summary.confidence < 0.6
             and len(self._ledger.sightings(stay)) < 5
-            and _share_in_view(stay.summary, frame) == 1
+            and share_in_view(stay.summary, frame) == 1
             and self._watch.range_ratio(stay, frame.world_from_camera) < 0.8
             for stay, verdict in self._verdicts.items()
         )
 
     def identify(self, anchor: Anchor, sightings: list[Sighting], frame: Frame, placed: Placed) -> Matches:
         """Match the sightings of the frame checked last to known things, jointly."""
-        found = [
-            (summarise([(anchor, s)]), s)
-            for s in sightings
-            if s.role != "animate" and not can_wait((anchor, s), self._keyframes)
-        ]
-        known = list(dict.fromkeys(stay for s, _ in found for stay in self._ledger.around(s.low, s.high, 0.3)))
-        known += [stay for stay in self._ledger.ended if (stay.gone or 0) > anchor.stamp >= stay.first_seen]
-        scores = [[self._affinity(summary, (anchor, s), stay, frame, placed) for stay in known] for summary, s in found]
-        chosen = dict(assign(np.reshape(scores, (len(found), len(known)))))
-        return [(s, known[chosen[i]] if i in chosen else None) for i, (_, s) in enumerate(found)]
+        things = [s for s in sightings if s.role != "animate" and not can_wait((anchor, s), self._keyframes)]
+        return self._matcher.match(anchor, things, frame, placed, self._verdicts)
 
     def revise(self, anchor: Anchor, matches: Matches, slack_m: float, kept: bool) -> None:
         """Take in a look. Unless its picture is `kept`, it only confirms."""
@@ -144,51 +128,11 @@ class Scene:
         """A likeness is enough for a thing that has been in sight all along. Any other must be recognised twice."""
         verdict, stamp = self._verdicts[stay], frame.stamp
         if verdict is Verdict.THERE:
-            return stay in self._recognised.get(frame.camera, ()) or not self._may_be_swapped(stay, stamp)
-        return verdict is Verdict.LIKELY and stamp - stay.last_seen <= _IN_SIGHT_FOR
-
-    @staticmethod
-    def _may_be_swapped(stay: Stay, stamp: int) -> bool:
-        return stay.summary.role in ("thing", "container") and stamp - stay.last_seen > _IN_SIGHT_FOR
+            return stay in self._recognised.get(frame.camera, ()) or not may_be_swapped(stay, stamp)
+        return verdict is Verdict.LIKELY and stamp - stay.last_seen <= IN_SIGHT_FOR
 
     def _is_in_doubt(self, stay: Stay, camera: Anchor | Frame) -> bool:
-        """Whether a portable thing is not recognised from a viewpoint that should show it as well as any did."""
-        pose, thing = camera.world_from_camera, stay.summary
-        return (
-            stay.gone is None
-            and self._verdicts.get(stay) is not Verdict.THERE
-            and self._may_be_swapped(stay, camera.stamp)
-            and self._watch.is_like_view(stay, pose)
-            and _share_in_view(thing, camera) > 0.8
-        )
-
-    def _affinity(self, new: Summary, seen: Seen, stay: Stay, frame: Frame, placed: Placed) -> float:
-        anchor, old = seen[0], stay.summary
-        slack_m = placed.slack_m + 0.01 * float(np.linalg.norm(new.centre - anchor.world_from_camera[:3, 3]))
-        score = coincidence(new, [seen], old, self._ledger.sightings(stay), slack_m)
-        if score < 0 and np.linalg.norm(new.centre - old.centre) < _DISCORD_M and resemblance(new, old) > _STRANGER:
-            pose = self._watch.pose_beside(self._watch.views(stay, anchor.world_from_camera)[0][0], frame, placed)
-            if pose is not None:
-                seen = replace(anchor, world_from_camera=pose), seen[1]
-                new = summarise([seen])
-                score = coincidence(new, [seen], old, self._ledger.sightings(stay), slack_m)
-        if score < 0:
-            # From afar, a few degrees of pose error put a small thing beside itself.
-            ranges = [
-                range_of(each)
-                for each in (seen, *self._watch.views(stay, anchor.world_from_camera)[:1])
-                if is_distant(each)
-            ]
-            astray = np.linalg.norm(new.centre - old.centre) < _ASTRAY * max(ranges, default=0)
-            return 0.5 if astray and resemblance(new, old) > 0 else -1.0
-        if self._verdicts.get(stay) is Verdict.GONE:
-            in_place = np.linalg.norm(new.centre - old.centre) < slack_m + 0.2 * old.length
-            return score if in_place and resemblance(new, old) > -2 else -1.0
-        if self._may_be_swapped(stay, anchor.stamp):
-            then = summarise(self._watch.views(stay, anchor.world_from_camera)[:1])
-            bar = -2 if self._is_in_doubt(stay, anchor) else _STRANGER
-            return score if max(resemblance(new, then), resemblance(new, old)) > bar else -1.0
-        return score
+        return self._watch.doubts(stay, self._verdicts.get(stay), camera)
 
     def _begin(self, anchor: Anchor, sighting: Sighting, slack_m: float, unfound: list[Stay]) -> Stay:
         """Open a stay, and end those whose place the new thing has taken."""
@@ -220,7 +164,7 @@ class Scene:
             self._missing.setdefault(stay, (anchor.stamp, anchor.camera))
             self._moves.changed(anchor.stamp)
         unproven = len(self._ledger.sightings(stay)) == 1 and verdict is not Verdict.HIDDEN
-        in_sight = (unproven or verdict.suggests_presence) and _share_in_view(stay.summary, anchor) > 0.8
+        in_sight = (unproven or verdict.suggests_presence) and share_in_view(stay.summary, anchor) > 0.8
         if kept and in_sight and self._watch.novelty(stay, pose) > 0.02 and self._watch.range_ratio(stay, pose) < 1.3:
             self._ledger.miss(stay, anchor)
 
@@ -239,17 +183,12 @@ class Scene:
             self._moves.changed(seen[0].stamp)
 
     def _merge_duplicates(self, stay: Stay, stamp: int, slack_m: float) -> None:
-        """Views from two sides start as two stays, until a third joins them. Things seen together never merge."""
+        """Views from two sides start as two stays, until a third joins them."""
         for other in self._ledger.around(stay.summary.low, stay.summary.high, 0.1):
             if other is stay or other not in self._ledger.present or other in self._empty_since:
                 continue
             kept, dropped = sorted((stay, other), key=lambda s: s.first_seen)
-            arrived = dropped.previous or (dropped.vacant is not None and dropped.vacant >= kept.first_seen)
-            both = stay.summary, self._ledger.sightings(stay), other.summary, self._ledger.sightings(other)
-            replaced = (
-                self._may_be_swapped(kept, dropped.first_seen) and resemblance(stay.summary, other.summary) < _STRANGER
-            )
-            if not arrived and not replaced and not seen_apart(*both) and coincidence(*both, slack_m + 0.02) > 0:
+            if self._matcher.are_one(kept, dropped, slack_m):
                 self._ledger.merge(dropped, kept, stamp)
                 self._missing.pop(dropped, None)
                 self._missing.pop(kept, None)
@@ -270,7 +209,3 @@ class Scene:
         self._missing.pop(stay, None)
         self._behind.discard(stay)
         self._moves.changed(stamp)
-
-
-def _share_in_view(thing: Summary, camera: Anchor | Frame) -> float:
-    return float(camera.intrinsics.sees(apply(invert(camera.world_from_camera), thing.points)).mean())

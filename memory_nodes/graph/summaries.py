@@ -7,13 +7,13 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply
 from memory_nodes.graph.hulls import agreement
-from memory_nodes.graph.ranges import not_outranged
+from memory_nodes.graph.ranges import telling
 from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary
 
 _MOST_POINTS = 400
 _DOUBT = 3
 """The odds that a thing and its name need, together, to be as likely right as wrong."""
-_REAL = 0.8
+_REAL, _PLAUSIBLE = 0.8, 0.7
 _PORTABLE_M = 0.5
 _LASTS, _RESTS, _PASSES = 0.15 * SECOND, 1.2 * SECOND, 5 * SECOND
 _CARRIED, _ROUND = 30 * SECOND, 300 * SECOND
@@ -21,7 +21,7 @@ _CARRIED, _ROUND = 30 * SECOND, 300 * SECOND
 
 def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summary:
     """Weigh the sightings by how strong and how decided they are. Looks that missed the thing count against it."""
-    sightings = not_outranged(sightings)
+    sightings = telling(sightings)
     weights = np.array([s.strength**2 * max(s.votes.values()) for _, s in sightings])
     tally: dict[str, float] = defaultdict(float)
     # One telling side, such as a front with drawers, says more than several plain ones.
@@ -62,14 +62,20 @@ def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summ
 
 def has_lasted(stay: Stay) -> bool:
     """Whether more than one moment showed the thing. A reflection does not last, nor does a thing in someone's hand."""
-    came_in_view = stay.vacant is not None and stay.first_seen - stay.vacant < _CARRIED
-    passed = stay.gone is not None and stay.gone - stay.first_seen < (_PASSES if came_in_view else _RESTS)
+    passed = stay.gone is not None and stay.gone - stay.first_seen < (_RESTS if stay.vacant is None else _PASSES)
     return stay.last_seen - stay.first_seen >= _LASTS and not passed
 
 
 def is_real(stay: Stay) -> bool:
     """Whether something is surely there, whatever it is called."""
     return has_lasted(stay) and stay.summary.strength >= _REAL
+
+
+def may_have_left(stay: Stay) -> bool:
+    """Whether a stay that has ended is worth looking for elsewhere. A look-alike there would prove it real."""
+    return is_listed(stay) or (
+        has_lasted(stay) and stay.summary.strength >= _PLAUSIBLE and stay.summary.length < _PORTABLE_M
+    )
 
 
 def is_listed(stay: Stay) -> bool:

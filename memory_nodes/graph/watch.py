@@ -12,13 +12,15 @@ from memory_nodes.graph.arrivals import check_keyframe
 from memory_nodes.graph.hulls import Seen
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.presence import Verdict, check
-from memory_nodes.graph.ranges import is_distant, not_outranged
+from memory_nodes.graph.ranges import is_distant, telling
+from memory_nodes.graph.summaries import is_listed
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.edges import refitted
 from memory_nodes.mapping.keyframes import Keyframes
 from memory_nodes.mapping.views import View
-from memory_nodes.records import Anchor, Frame, Stay
+from memory_nodes.records import SECOND, Anchor, Frame, Stay, Summary
 
+IN_SIGHT_FOR = SECOND
 _LIKE_VIEW = 0.35
 
 
@@ -45,7 +47,7 @@ class Watch:
 
     def views(self, stay: Stay, pose: Array) -> list[Seen]:
         """A stay's sightings by the nearness of their viewpoint. A newer one replaces those from its own."""
-        sightings = not_outranged(self._ledger.sightings(stay))[::-1]
+        sightings = telling(self._ledger.sightings(stay))[::-1]
         eyes = np.array([anchor.world_from_camera[:3, 3] for anchor, _ in sightings])
         replaced = np.triu(np.linalg.norm(eyes[:, None] - eyes, axis=2) < 0.03, 1).any(axis=0)
         return [sightings[i] for i in np.argsort(np.linalg.norm(eyes - pose[:3, 3], axis=1)) if not replaced[i]]
@@ -68,9 +70,16 @@ class Watch:
         fuller = not anchor.intrinsics.frames(nearest.box) and area(seen[1].box) > 1.3 * area(nearest.box)
         return fuller or self.novelty(stay, pose) > 0.02
 
-    def is_like_view(self, stay: Stay, pose: Array) -> bool:
-        """Whether a viewpoint is near enough to one that the thing was sighted from for it to look the same."""
-        return self.novelty(stay, pose) < _LIKE_VIEW and not is_distant(self.views(stay, pose)[0])
+    def doubts(self, stay: Stay, verdict: Verdict | None, camera: Anchor | Frame) -> bool:
+        """Whether a portable thing is not recognised from a viewpoint that should show it as well as any did."""
+        return (
+            stay.gone is None
+            and verdict is not Verdict.THERE
+            and may_be_swapped(stay, camera.stamp)
+            and self.novelty(stay, camera.world_from_camera) < _LIKE_VIEW
+            and not is_distant(self.views(stay, camera.world_from_camera)[0])
+            and share_in_view(stay.summary, camera) > 0.8
+        )
 
     def verdict(self, stay: Stay, frame: Frame, placed: Placed) -> Verdict:
         """By the sighting from the nearest viewpoint. Before a thing is called gone, others have a say."""
@@ -88,6 +97,9 @@ class Watch:
         for anchor, sighting in others[:2]:
             if (other := check(sighting.imprint, anchor.world_from_camera, frame, placed)).suggests_presence:
                 return other
+        # What may be no thing at all has a doubtful shape too, which only a like viewpoint can find missing.
+        if not is_listed(stay) and self.novelty(stay, frame.world_from_camera) > _LIKE_VIEW:
+            return Verdict.UNSURE
         return Verdict.UNSURE if self._misleads(stay, nearest, placed) else Verdict.GONE
 
     def pose_beside(self, anchor: Anchor, frame: Frame, placed: Placed) -> Array | None:
@@ -109,3 +121,13 @@ class Watch:
         if control is None or ways[control] >= np.linalg.norm(seen[0].world_from_camera[:3, 3] - eye) - 0.03:
             return False
         return check_keyframe(self._keyframes, control, seen, placed.slack_m) is Verdict.GONE
+
+
+def may_be_swapped(stay: Stay, stamp: int) -> bool:
+    """Whether a portable thing has been out of sight, and so has to be recognised anew."""
+    return stay.summary.role in ("thing", "container") and stamp - stay.last_seen > IN_SIGHT_FOR
+
+
+def share_in_view(thing: Summary, camera: Anchor | Frame) -> float:
+    """Of a thing's points, how many fall in the picture."""
+    return float(camera.intrinsics.sees(apply(invert(camera.world_from_camera), thing.points)).mean())
