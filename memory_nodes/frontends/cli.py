@@ -158,7 +158,7 @@ def demo(
     """Build a memory of a small simulated home, ask it questions, and draw what changed."""
     from memory_nodes.demo.tour import tour
 
-    with terminal.progress_bar() as progress:
+    with terminal.progress_bar(resumes=False) as progress:
         found = tour(settings_from(options), picture, memory, progress)
     _print(found) if as_json else terminal.show_tour(found, memory)
 

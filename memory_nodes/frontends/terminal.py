@@ -36,7 +36,7 @@ def say(text: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> "Iterator[Callable[[BuildReport], None]]":
+def progress_bar(resumes: bool = True) -> "Iterator[Callable[[BuildReport], None]]":
     """A bar on stderr, if that is a terminal. Ctrl-C ends it with a word on what was kept."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -65,7 +65,8 @@ def progress_bar() -> "Iterator[Callable[[BuildReport], None]]":
         except BaseException:
             if not interrupted:
                 raise
-            print("Interrupted. What was committed is kept; the same command goes on from there.", file=sys.stderr)
+            kept = " What was committed is kept; the same command goes on from there."
+            print("Interrupted." + kept * resumes, file=sys.stderr)
             raise KeyboardInterrupt from None
 
 

@@ -25,7 +25,7 @@ class Ledger:
         self._db = db
         latest = stays.read_latest(db)
         self.present = [stay for stay in latest if stay.gone is None]
-        self.absent = {stay: self.looks(stay) for stay in latest if stay.gone is not None and may_have_left(stay)}
+        self.absent = {s: self.looks(s) for s in latest if s.gone is not None and (s.previous or may_have_left(s))}
         """Each with how its object looked in its last few places."""
         self.ended = deque(sorted(self.absent, key=lambda stay: stay.gone or 0), _ENDED_KEPT)
         """The stays that ended last, which a look that comes back late may still show."""

@@ -62,7 +62,7 @@ def events_of(chain: list[Stay], label: str) -> list[Event]:
             if _distance(old, new) > max(least_m, 0.2 * float(old.summary.size.max())):
                 tell(old, new, old.last_seen, new.first_seen)
             continue
-        if old and old.gone is not None and is_listed(old):
+        if old and old.gone is not None and (old.previous or is_listed(old)):
             tell(old, None, old.last_seen, old.gone)
         if new and new.vacant is not None:
             tell(None, new, new.vacant, new.first_seen)

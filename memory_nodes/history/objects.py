@@ -28,7 +28,7 @@ class Thing:
     @property
     def listed(self) -> bool:
         """Whether the evidence is good enough to call it an object."""
-        return is_listed(self.latest)
+        return len(self.chain) > 1 or is_listed(self.latest)
 
     @cached_property
     def votes(self) -> dict[str, float]:

@@ -10,6 +10,7 @@ def test_the_demo_finds_what_changed_with_the_real_networks(tmp_path):
     events = {(event["kind"], event["label"]) for event in found["events"]}
     assert {("moved", "mug"), ("moved", "wine bottle"), ("disappeared", "teddy bear")} <= events
     assert len(found["events"]) <= 8  # Seven things change.
+    assert [asked["now"] for asked in found["questions"]][:2] == [None, 1_772_445_600]
     now, earlier, _, gone, never = (asked["answer"] for asked in found["questions"])
     assert now["matches"][0]["position"] == pytest.approx([4.84, 2.42, 0.94], abs=0.3)
     assert earlier["matches"][0]["position"] == pytest.approx([3.9, 4.47, 0.79], abs=0.3)

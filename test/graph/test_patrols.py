@@ -40,6 +40,15 @@ def test_a_thing_that_is_carried_in_view_makes_one_move(home):
     assert home.memory.check() == []
 
 
+def test_a_thing_taken_again_just_after_a_restart_stays_an_object(home):
+    home.visit([*ROOM, MUG])
+    home.visit([*ROOM, MUG.shifted(-0.5, 0, 0)])
+    home.reopen()
+    home.watch(ROOM)
+    assert home.story() == [("moved", "mug"), ("disappeared", "mug")]
+    assert home.the("mug").status == "absent"
+
+
 def test_a_link_to_a_twin_gives_way_once_the_real_origin_is_seen_empty(home):
     twin = replace(MUG.shifted(-0.5, 0, 0), colour=(201, 30, 30))
     elsewhere = look_at((-1.0, -1.2, 1.2), (-1.9, 0.0, 0.0))
