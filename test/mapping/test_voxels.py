@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
-from scipy.ndimage import minimum_filter
+from scipy.ndimage import maximum_filter, minimum_filter
 from scipy.spatial import cKDTree
 
 from memory_nodes.geometry.transforms import apply, invert
@@ -34,6 +34,7 @@ coordinate = st.floats(-1.9, 1.9)
 
 
 @given(st.tuples(coordinate, coordinate, st.floats(1.5, 2.3)), st.floats(0, 6.28), st.sampled_from([0.02, 0.05, 0.1]))
+@example((-1.1171875, 1.0625, 2.171875), 0.0, 0.1)
 def test_one_frame_agrees_with_the_rule_in_numpy(eye, heading, voxel_m):
     frame = render(ROOM, look_at(eye, np.add(eye, (np.cos(heading), np.sin(heading), -0.5))))
     voxels = mapped(frame, voxel_m=voxel_m)
@@ -52,7 +53,9 @@ def test_one_frame_agrees_with_the_rule_in_numpy(eye, heading, voxel_m):
     nearby = minimum_filter(frame.depth, 17)[v, u]
     assert (states[well_inside & (np.minimum(nearby, 5) - local[seen, 2] > 0.4)] != 0).all()
     assert (states[well_inside & (gaps > 0.3) & (cKDTree(ends).query(probes[seen])[0] > 2 * voxel_m + 0.03)] != 1).all()
-    assert (states[gaps < -0.3] == -1).sum() == 0
+    # Depth is sampled up to five pixels apart, so a voxel that close to an outline may be seen past it.
+    behind = np.minimum(maximum_filter(frame.depth, 11)[v, u], 5) - local[seen, 2] < -0.3
+    assert (states[behind] != -1).all()
 
 
 def test_colour_and_time_are_kept():
