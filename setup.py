@@ -24,6 +24,8 @@ setup(
         "openvino>=2025.1",
         "pillow>=10.1",
         "pydantic>=2.5",
+        "rapidfuzz>=3",
+        "requests>=2.28",
         "rich>=13",
         "rosbags>=0.10",
         "scipy>=1.10",

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from memory_nodes.history.events import Position
 from memory_nodes.history.listing import Object
+from memory_nodes.records import Position
 
 
 def agreement(objects: list[Object], others: list[tuple[str, Position]]) -> float:

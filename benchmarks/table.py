@@ -14,8 +14,7 @@ from benchmarks.figures import settings_for
 from memory_nodes import SpatialMemory
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply
-from memory_nodes.history.events import Position
-from memory_nodes.records import SECOND, Frame
+from memory_nodes.records import SECOND, Frame, Position
 from memory_nodes.sources.opening import open_recording
 
 RIGHT_WITHIN_M = 0.1

@@ -7,15 +7,19 @@ if TYPE_CHECKING:
     from memory_nodes.errors import SpatialMemoryError
     from memory_nodes.geometry.camera import Pinhole
     from memory_nodes.memory import SpatialMemory
+    from memory_nodes.query.typed import Place, Query
     from memory_nodes.records import Frame
-    from memory_nodes.settings import ModelSettings, Settings, SourceSettings
+    from memory_nodes.settings import LanguageSettings, ModelSettings, Settings, SourceSettings
     from memory_nodes.sources.habitat import HabitatSource
 
 __all__ = [
     "Frame",
     "HabitatSource",
+    "LanguageSettings",
     "ModelSettings",
     "Pinhole",
+    "Place",
+    "Query",
     "Settings",
     "SourceSettings",
     "SpatialMemory",
@@ -25,6 +29,8 @@ _HOMES = {
     "Frame": "records",
     "HabitatSource": "sources.habitat",
     "Pinhole": "geometry.camera",
+    "Place": "query.typed",
+    "Query": "query.typed",
     "SpatialMemory": "memory",
     "SpatialMemoryError": "errors",
 }

@@ -3,23 +3,25 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memory_nodes.errors import InputError, StoreError
+from memory_nodes.errors import StoreError
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.history.events import Event, events_of
-from memory_nodes.history.listing import Object, listing
-from memory_nodes.history.objects import Thing, things
+from memory_nodes.history.atlas import Room
+from memory_nodes.history.catalogue import Catalogue
+from memory_nodes.history.events import Event, event_of
+from memory_nodes.history.listing import Object, Passer, object_of, passer_of
 from memory_nodes.history.spans import Span, spans_of
-from memory_nodes.records import Frame, Snapshot
+from memory_nodes.records import Frame, Remark, Snapshot
 from memory_nodes.settings import ModelSettings, Settings
 from memory_nodes.store import checking, keyframes, stays, visits
 from memory_nodes.store.database import Database
 
 if TYPE_CHECKING:
     from memory_nodes.building import BuildReport
+    from memory_nodes.history.captions import Sitting
     from memory_nodes.mapping.voxels import VoxelMap
     from memory_nodes.perception.perceiver import Eyes
     from memory_nodes.perception.vocabulary import Word
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from memory_nodes.query.answers import Answer
     from memory_nodes.query.finding import Found, Region
     from memory_nodes.query.search import Search
+    from memory_nodes.query.typed import Query
 
 
 class SpatialMemory:
@@ -48,6 +51,10 @@ class SpatialMemory:
         self._created = write and not self.path.exists()
         self._db, self._eyes = Database(self.path, write), eyes if self.settings.objects else None
         self._pipeline: Pipeline | None = None
+        self.scribe: Callable[[Callable[[Database], None]], None] | None = None
+        """Writes names and captions for a reader, where another connection of this process is the writer."""
+        self._present: Catalogue | None = None
+        self._past: tuple[tuple[int, int], Catalogue] | None = None
 
     def __enter__(self) -> "SpatialMemory":
         return self
@@ -92,37 +99,51 @@ class SpatialMemory:
 
     def objects(self, at: int | None = None) -> list[Object]:
         """Every object, as known at a time; by default the latest."""
-        with self._db.snapshot():
-            return listing(things(self._db, at))
+        with self._reading(at) as known:
+            return [object_of(known, thing) for thing in known.listing()]
 
     def object(self, object_id: str) -> Object:
         """One object. An id keeps resolving after its object was merged into another."""
-        with self._db.snapshot():
-            current = self._thing(object_id).latest.object_id
-            return next(found for found in self.objects() if found.id == current)
+        with self._reading() as known:
+            return object_of(known, known.thing(object_id))
 
     def points(self, object_id: str) -> Array:
         """Up to 400 points (n, 3) on the sides of an object that were seen."""
-        return self._thing(object_id).latest.summary.points
+        with self._reading() as known:
+            return known.thing(object_id).latest.summary.points
 
-    def history(self, object_id: str) -> list[Span]:
+    def history(self, object_id: str, at: int | None = None) -> list[Span]:
         """An object's trajectory, oldest span first."""
-        with self._db.snapshot():
-            return spans_of(self._thing(object_id), visits.latest_time(self._db) or 0)
+        with self._reading(at) as known:
+            return spans_of(known, known.thing(object_id))
 
-    def events(self, since: int | None = None) -> list[Event]:
-        """What appeared, moved and disappeared, in order; with `since`, what was noticed after that time."""
-        with self._db.snapshot():
-            events = [e for thing in things(self._db) if thing.listed for e in events_of(thing.chain, thing.label)]
-        return sorted((e for e in events if since is None or e.noticed > since), key=lambda event: event.before)
+    def events(self, since: int | None = None, at: int | None = None, object_id: str | None = None) -> list[Event]:
+        """What appeared, moved, disappeared and changed, in order; with `since`, what was noticed after that time."""
+        with self._reading(at) as known:
+            things = known.listing() if object_id is None else [known.thing(object_id)]
+            changes = [(t, c) for t in things for c in t.changes if since is None or c.noticed > since]
+            return sorted((event_of(known, *change) for change in changes), key=lambda event: event.before)
 
-    def ask(self, question: str, now: int | None = None, image: Array | None = None, thorough: bool = True) -> "Answer":
-        """Where is X? Answers from what had been seen by `now`. With an RGB `image`, X is the thing in it.
+    def rooms(self, at: int | None = None) -> list[Room]:
+        """The rooms that had been seen by a time, with their doors and frontiers."""
+        with self._reading(at) as known:
+            return known.atlas.current
 
-        If `thorough`, the detector searches the keyframes for an X that is no known object, which takes seconds.
+    def passers(self, since: int = 0, at: int | None = None) -> list[Passer]:
+        """Each sight of a person or an animal, oldest first."""
+        with self._reading(at) as known:
+            return [passer_of(known, track) for track in known.passers(since)]
+
+    def ask(
+        self, question: "str | Query", now: int | None = None, image: Array | None = None, thorough: bool = True
+    ) -> "Answer":
+        """Answer a question in English, or a typed one, from what had been seen by `now`.
+
+        With an RGB `image`, it is about the thing in that. If `thorough`, the detector searches the keyframes for a
+        thing that is no known object, which takes seconds.
         """
-        with self._db.snapshot():
-            return self._search.ask(question, now, image, thorough)
+        with self._reading(now) as known:
+            return self._search.ask(known, question, known.time if now is None else now, image, thorough)
 
     def find(
         self, text: str = "", image: Array | None = None, region: "Region | None" = None, at: int | None = None
@@ -130,8 +151,46 @@ class SpatialMemory:
         """The objects that fit all that is given, best first: a name, an RGB picture, a box, and a time."""
         from memory_nodes.query.finding import find
 
-        with self._db.snapshot():
-            return find(things(self._db, at), self._search, text, image, region)
+        with self._reading(at) as known:
+            return find(known, self._search, text, image, region)
+
+    def teach(self, name: str, target_id: str | None = None, image: Array | None = None) -> str | None:
+        """Name an object or a room by its id, or a thing by an RGB picture: "my mug", "Anna's keys", "study".
+
+        Gives the id; or None if the thing has not been seen, and the picture is kept to know it by.
+        """
+        from memory_nodes.query.teaching import lesson
+
+        with self._reading() as known:
+            target_id, write = lesson(known, self._search, name, target_id, image)
+        self._amend(write)
+        return target_id
+
+    def report(self, object_id: str, actor: str, at: int | None = None) -> None:
+        """Say who made an object's last change, or the one at a time."""
+        from memory_nodes.query.teaching import report
+
+        with self._reading() as known:
+            write = report(known, object_id, actor, at)
+        self._amend(write)
+
+    def uncaptioned(self) -> "Sitting | None":
+        """The next picture that wants a caption."""
+        from memory_nodes.history.captions import next_sitting
+
+        with self._reading() as known:
+            return next_sitting(self._db, known)
+
+    def caption(self) -> "Iterator[Remark]":
+        """Caption each picture that has none, with the captioner of the settings. Each is saved as it is given."""
+        from memory_nodes.models.captioners import load_captioner
+
+        captioner = None
+        while sitting := self.uncaptioned():
+            self._amend(lambda _: None)
+            remark = sitting.caption(captioner := captioner or load_captioner(self.settings))
+            self._amend(partial(stays.add_remark, stay_id=sitting.stay_id, remark=remark))
+            yield remark
 
     def snapshot(self) -> AbstractContextManager[None]:
         """Within this, all answers are of one state of the file, whatever another process writes meanwhile."""
@@ -167,7 +226,7 @@ class SpatialMemory:
         from memory_nodes.export.files import export
 
         with self._db.snapshot():
-            export(Path(out), self._db, self.voxels, self.objects(), self.events())
+            export(Path(out), self._db, self.voxels, self.objects(), self.events(), self.rooms())
 
     def check(self) -> list[str]:
         """The file's problems; none if it is whole."""
@@ -180,13 +239,38 @@ class SpatialMemory:
 
         return Search(self._db, self.settings)
 
-    def _thing(self, object_id: str) -> Thing:
+    def _amend(self, write: Callable[[Database], None]) -> None:
+        """Write something that no frame showed, and make it durable together with whatever frames are unsaved."""
+        if self.scribe:
+            self.scribe(write)
+            return
+        self._require_writable()
+        try:
+            write(self._db)
+            self._pipeline.commit() if self._pipeline else self._db.commit()
+        except BaseException:
+            self._pipeline = None
+            self._db.roll_back()
+            raise
+
+    def _require_writable(self) -> None:
+        if not self._db.writable:
+            raise StoreError(f"{self.path} is open for reading. Open it with write=True to add to it.")
+
+    @contextmanager
+    def _reading(self, at: int | None = None) -> Iterator[Catalogue]:
+        """The graph as of a time. The present one is kept and caught up; so is the last that was asked of the past."""
         with self._db.snapshot():
-            current = stays.object_of(self._db, object_id)
-            thing = Thing(stays.read_chain(self._db, current or ""))
-        if not (thing.chain and thing.listed):
-            raise InputError(f"The memory has no object {object_id!r}.")
-        return thing
+            if self._present is None or self._present.is_void:
+                self._present, self._past = Catalogue(self._db), None
+            self._present.refresh()
+            if at is None or at >= self._present.time:
+                yield self._present
+                return
+            if self._past is None or self._past[0] != (at, self._present.revision):
+                self._past = (at, self._present.revision), Catalogue(self._db, at)
+            self._past[1].refresh()
+            yield self._past[1]
 
     @contextmanager
     def _writing(self) -> "Iterator[Pipeline]":
@@ -194,8 +278,7 @@ class SpatialMemory:
         from memory_nodes.perception.loading import load_eyes
         from memory_nodes.pipeline import Pipeline
 
-        if not self._db.writable:
-            raise StoreError(f"{self.path} is open for reading. Open it with write=True to add to it.")
+        self._require_writable()
         try:
             if self._pipeline is None:
                 if self.settings.objects:

@@ -3,17 +3,20 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import separation
+from memory_nodes.geometry.transforms import are_within
 from memory_nodes.graph.ledger import Ledger
+from memory_nodes.graph.motion import Motion
+from memory_nodes.graph.passers import Passers
 from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
 from memory_nodes.history.clock import Clock, fingerprint
+from memory_nodes.history.surveyor import Surveyor
 from memory_nodes.mapping.alignment import Placed, Tracker
 from memory_nodes.mapping.comparison import compare
 from memory_nodes.mapping.trust import is_elsewhere
@@ -24,7 +27,7 @@ from memory_nodes.perception.perceiver import Eyes, Look
 from memory_nodes.perception.upright import turned, turns_to_upright
 from memory_nodes.records import END_OF_TIME, SECOND, Anchor, Frame, Keyframe
 from memory_nodes.settings import Settings
-from memory_nodes.store import blocks
+from memory_nodes.store import blocks, visits
 from memory_nodes.store.database import Database
 from memory_nodes.store.visits import Visit
 
@@ -72,8 +75,8 @@ class Request:
     anchor: Anchor
     frame: Frame
     placed: Placed
-    keyframe: Keyframe
-    """Its own; or, for a stale view that seems unchanged, the one that showed it before."""
+    keyframe: Keyframe | None
+    """Its own; for a stale view that seems unchanged, the one that showed it before; none for a look at a passer-by."""
     reason: Reason
 
 
@@ -82,6 +85,7 @@ class _Camera:
     visit: Visit
     tracker: Tracker
     attention: Attention
+    motion: Motion
     checked: tuple[int, Array] | None = None
     doubts: Array = field(default_factory=lambda: np.zeros((0, 3)))
     turns: int = 0
@@ -91,12 +95,12 @@ class _Camera:
         """Every frame is aligned and mapped; things are checked about five times a second, or more often in haste."""
         if self.checked is None or frame.stamp - self.checked[0] >= CHECK_EVERY:
             return True
-        return bool(np.greater(separation(self.checked[1], frame.world_from_camera), _CHECK_AFTER).any())
+        return not are_within(self.checked[1], frame.world_from_camera, _CHECK_AFTER)
 
     def note_check(self, frame: Frame) -> None:
         """The camera is resting if it has hardly moved since the check before."""
         last, self.checked = self.checked, (frame.stamp, frame.world_from_camera)
-        self.resting = last is not None and bool(np.less(separation(last[1], frame.world_from_camera), _AT_REST).all())
+        self.resting = last is not None and are_within(last[1], frame.world_from_camera, _AT_REST)
 
 
 class Pipeline:
@@ -110,8 +114,9 @@ class Pipeline:
         self.voxels = VoxelMap.read(db, settings)
         self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
         self.scene = Scene(self.ledger, self.album.index, settings.range_m)
+        self._passers, self.surveyor = Passers(db), Surveyor(db, self.voxels)
         self._cameras: dict[str, _Camera] = {}
-        self._committed, self._now = time.monotonic(), 0
+        self._committed, self._now = time.monotonic(), visits.latest_time(db) or 0
         self._vouched = False
         looked = (keyframe.anchor.stamp for keyframe in self.album.index.all if keyframe.looked is not None)
         self.awaited_from = max(looked, default=0) if live else END_OF_TIME
@@ -147,10 +152,14 @@ class Pipeline:
             return poses
         frame, placed, self._now = replace(upright, world_from_camera=poses[0]), poses[1], upright.stamp
         self._clock.record(given, content, visit)
-        change = self.voxels.integrate(frame)
         if due := camera.is_due(frame):
+            self._db.revise("camera", frame.world_from_camera[:3, 3].round(2).tolist())
             camera.note_check(frame)
             camera.doubts = self.scene.check(frame, placed)
+        if self._settings.objects:
+            camera.motion.step(frame, view, self.voxels, due)
+        change = self.voxels.integrate(frame)
+        self.surveyor.note(frame.stamp, frame.world_from_camera, change)
         turn = upright.world_from_camera[:3, :3].T @ given.world_from_camera[:3, :3]
         return Glance(frame, view, placed, upright.world_from_camera, turn, visit, content, change, due)
 
@@ -162,20 +171,25 @@ class Pipeline:
         self.album.hold(comparison, frame.stamp)
         better_view = self.scene.has_better_view(frame)
         reason = camera.attention.reason(frame.stamp, view, comparison, camera.doubts, better_view, camera.resting)
-        if reason is None:
+        if reason is None and not self._passers.wants_look(frame.stamp):
             return None
         anchor = self.album.anchor(frame, glance.content, glance.visit.id)
+        if reason is None:
+            return Request(anchor, frame, glance.placed, None, "motion")
         keyframe = comparison.nearest if reason == "stale" and comparison.nearest else self._keep(anchor, view)
         return Request(anchor, frame, glance.placed, keyframe, reason)
 
     def revise(self, request: Request, look: Look) -> None:
         """Identify what a look found, and revise what changed, as of the frame's own time."""
         anchor, keyframe, slack_m = request.anchor, request.keyframe, request.placed.slack_m
+        self._passers.sight(anchor, look.sightings, kept=keyframe is not None and keyframe.anchor is anchor)
+        if keyframe is None:
+            return
         if self._live:
             self.scene.recall(request.frame, request.placed)
             self.awaited_from = max(self.awaited_from, anchor.stamp)
         matches = self.scene.identify(anchor, look.sightings, request.frame, request.placed)
-        if keyframe.anchor is not anchor and any(stay is None for _, stay in matches):
+        if keyframe.anchor is not anchor and self.scene.learns_from(anchor, matches):
             keyframe = self._keep(anchor, View.of(request.frame))
         kept = keyframe.anchor is anchor
         self.album.looked_at(keyframe, anchor.stamp, look.embedding if kept else None)
@@ -187,6 +201,7 @@ class Pipeline:
         """Link up moves, `now` or once the scene is quiet; and give new relations to what changed."""
         self.scene.link_moves(self._now, now)
         self.ledger.save()
+        self.surveyor.update(self._now, finished=now)
 
     def vouch_for(self, sample: Sequence[Frame]) -> bool:
         """Whether frames from all over a recording fit the map. If so, its visits need not wait for agreement."""
@@ -198,10 +213,14 @@ class Pipeline:
         if time.monotonic() - self._committed < after_s:
             return False
         if finished:
+            for camera in self._cameras.values():
+                camera.motion.finish()
             self.scene.link_moves(self._now, now=True)
+            self.surveyor.update(self._now, finished=True)
             self._vouched = False
         self.ledger.save()
         self.album.save()
+        self._passers.save()
         blocks.write(self._db, *self.voxels.unsaved(everything=finished))
         self._db.commit()
         self._committed = time.monotonic()
@@ -214,6 +233,9 @@ class Pipeline:
         self.voxels.credit(int(anchor.id, 16))
         return self.album.keep(anchor, view)
 
+    def _snap(self, visit: Visit, frame: Frame) -> str:
+        return self.album.snap(self.album.anchor(frame, fingerprint(frame), visit.id), View.of(frame))
+
     @cached_property
     def _world_from_source(self) -> Array:
         return np.array(self._db.settle("world_from_source", np.eye(4).tolist()))
@@ -224,9 +246,13 @@ class Pipeline:
     def _camera(self, visit: Visit) -> _Camera:
         camera = self._cameras.get(visit.camera)
         if camera is None or camera.visit is not visit:
-            self.scene.link_moves(self._now, now=True)
+            if camera:
+                camera.motion.finish()
+            self.settle(now=True)
             tracker = Tracker(self.album.index, visit.started, self._vouched or self._starts_trusted(visit))
-            camera = _Camera(visit, tracker, Attention(visit.started))
+            camera = _Camera(
+                visit, tracker, Attention(visit.started), Motion(self.scene, self._passers, partial(self._snap, visit))
+            )
             self._cameras[visit.camera] = camera
         return camera
 

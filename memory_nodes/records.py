@@ -12,6 +12,9 @@ SECOND = 1_000_000_000
 END_OF_TIME = 2**63 - 1
 LATEST_STAMP = 7_258_118_400 * SECOND
 """The start of the year 2200."""
+SMALL_M = 0.5
+
+Position = tuple[float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,6 +185,16 @@ class Summary:
         """The box's edges."""
         return self.high - self.low
 
+    @property
+    def is_portable(self) -> bool:
+        """Whether it is of a kind that is not furniture or built in."""
+        return self.role in ("thing", "container")
+
+    @property
+    def is_small(self) -> bool:
+        """Whether one hand could carry it."""
+        return self.length < SMALL_M
+
 
 @dataclass(frozen=True)
 class Relation:
@@ -192,6 +205,40 @@ class Relation:
     """The other's stay."""
     label: str
     """What the other was called."""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Words about a stay, with where they came from."""
+
+    kind: Literal["state", "switched", "name", "actor", "caption"]
+    """`switched` is a state that was seen to differ from the one before. An `actor` was reported to have ended it."""
+    text: str
+    stamp: int
+    source: str
+    keyframe: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A motion that was watched: of a carried thing, or of a person or an animal."""
+
+    id: str
+    label: str
+    stamps: Array
+    points: Array
+    """(n, 3): the waypoints."""
+    keyframe: str | None = None
+
+    @property
+    def start(self) -> int:
+        """The first waypoint's time."""
+        return int(self.stamps[0])
+
+    @property
+    def end(self) -> int:
+        """The last waypoint's time."""
+        return int(self.stamps[-1])
 
 
 @dataclass(eq=False)
@@ -210,6 +257,10 @@ class Stay:
     previous: str | None = None
     """The object's stay before this one."""
     relations: tuple[Relation, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    """Oldest first."""
+    track: Track | None = None
+    """The last time that something like it was seen to move off from here."""
 
 
 @dataclass(frozen=True)
@@ -225,3 +276,55 @@ class Evidence:
     stamp: int
     source: str
     other: str | None = None
+
+
+@dataclass(frozen=True)
+class Door:
+    """An opening between two rooms."""
+
+    room_id: str
+    """The room on its other side."""
+    position: Position
+    width: float
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """A stretch where a room's known space ends, and no wall does."""
+
+    position: Position
+    length: float
+
+
+ROOM_CELL_M = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """The part of one floor that is a room."""
+
+    id: str
+    centre: Position
+    """On the floor, and well inside."""
+    size_m2: float
+    explored: float
+    """The share of its edge that is wall or door."""
+    outline: tuple[tuple[float, float], ...]
+    doors: tuple[Door, ...]
+    frontiers: tuple[Frontier, ...]
+    corner: tuple[int, int]
+    """The place of `cells[0, 0]` in a grid of ROOM_CELL_M from the origin."""
+    cells: Array
+    """bool, by x and then y. They reach a little into the walls, for what hangs on them."""
+    first_seen: int = 0
+    last_seen: int = 0
+    current: bool = True
+    """False once it has become part of another."""
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """A user's picture of one thing."""
+
+    embedding: Array
+    palette: Array

@@ -59,6 +59,24 @@ class ModelSettings(_Section):
     )
 
 
+class LanguageSettings(_Section):
+    """Optional language models. Nothing is sent anywhere unless a URL is given."""
+
+    language_url: str | None = Field(
+        default=None,
+        pattern=r"^https?://\S+$",
+        description="An OpenAI-compatible server's URL, up to /v1. Questions that the parser cannot read are sent to it.",
+    )
+    language_model: str = Field(default="", description="The model's name on that server.")
+    captioner: Literal["none", "local", "endpoint"] = Field(
+        default="none", description="Who captions objects: a local model, or that server, which is then sent pictures."
+    )
+    captioner_weights: str = Field(
+        default="HuggingFaceTB/SmolVLM-256M-Instruct",
+        description="The local captioner's weights: SmolVLM or Idefics 3.",
+    )
+
+
 class RobotSettings(_Section):
     """How the robot comes up to a thing."""
 
@@ -105,6 +123,7 @@ class Settings(_Section):
     vocabulary: tuple[str, ...] = Field(default=(), description="Names of things, added to the built-in words.")
     source: SourceSettings = SourceSettings()
     models: ModelSettings = ModelSettings()
+    language: LanguageSettings = LanguageSettings()
     robot: RobotSettings = RobotSettings()
     node: NodeSettings = NodeSettings()
     replay: ReplaySettings = ReplaySettings()
@@ -113,6 +132,7 @@ class Settings(_Section):
 SECTIONS: dict[str, type[BaseModel]] = {
     "source": SourceSettings,
     "models": ModelSettings,
+    "language": LanguageSettings,
     "robot": RobotSettings,
     "node": NodeSettings,
     "replay": ReplaySettings,

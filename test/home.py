@@ -54,6 +54,9 @@ class TrueNetworks:
     def embed_texts(self, texts, remember=False):
         return np.zeros((len(texts), 64), np.float32)
 
+    def is_word(self, word):
+        return False
+
     def logits(self, cosines):
         return cosines
 

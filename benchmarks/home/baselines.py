@@ -15,14 +15,13 @@ from benchmarks.home.differences import Differences, Item
 from benchmarks.home.systems import Reply
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
-from memory_nodes.history.events import Event, Position
+from memory_nodes.history.events import Event
 from memory_nodes.models.interfaces import Encoder
 from memory_nodes.perception.perceiver import Look
 from memory_nodes.perception.vocabulary import vocabulary
-from memory_nodes.query.answers import Odds
+from memory_nodes.query.likeness import Likeness, portrait_of
 from memory_nodes.query.meaning import Lexicon, Meaning
-from memory_nodes.query.search import likeness
-from memory_nodes.records import END_OF_TIME, Frame
+from memory_nodes.records import END_OF_TIME, Frame, Position
 
 _LEAST_STRENGTH = 0.75
 _AS_GOOD = 1.0
@@ -37,6 +36,7 @@ class _Found:
     points: Array
     votes: dict[str, float]
     embedding: Array
+    palette: Array
     stamps: list[int]
 
     def item(self) -> Item:
@@ -56,15 +56,17 @@ class Baseline:
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder, self._differences = encoder, Differences()
-        self._meaning: Callable[[str], Meaning] = lru_cache(None)(
-            partial(Meaning, lexicon=Lexicon(vocabulary(), encoder))
-        )
+        self._lexicon = Lexicon(vocabulary(), encoder)
+        self._meaning: Callable[[str], Meaning] = lru_cache(None)(partial(Meaning, lexicon=self._lexicon))
         self._keyframes: list[_Keyframe] = []
 
     def observe(self, frame: Frame, look: Look) -> None:
         """Take in a frame that the detector saw."""
         sure = (s for s in look.sightings if s.role != "animate" and s.strength >= _LEAST_STRENGTH)
-        found = [_Found(apply(frame.world_from_camera, s.points), s.votes, s.embedding, [frame.stamp]) for s in sure]
+        found = [
+            _Found(apply(frame.world_from_camera, s.points), s.votes, s.embedding, s.palette, [frame.stamp])
+            for s in sure
+        ]
         self._keyframes.append(_Keyframe(frame.stamp, look.embedding, found))
         self._add(frame, found)
 
@@ -74,14 +76,13 @@ class Baseline:
 
     def locate(self, name: str, picture: Array | None, at: int | None) -> Reply:
         """Where a thing is, or was at a time."""
-        odds: Odds
         if picture is None:
             vector, odds = self._meaning(name).vector, self._meaning(name).odds
         else:
-            vector = self._encoder.embed_images([picture])[0]
-            odds = partial(likeness, vector)
+            portrait = portrait_of(picture, self._encoder)
+            vector, odds = portrait.embedding, Likeness(portrait, self._lexicon).odds
         until = END_OF_TIME if at is None else at
-        scored = [(odds(f.votes, f.embedding), f) for f in self._candidates(vector, until) if min(f.stamps) <= until]
+        scored = [(odds(f), f) for f in self._candidates(vector, until) if min(f.stamps) <= until]
         bar = max((score for score, _ in scored), default=0) - _AS_GOOD
         fitting = [(max(t for t in f.stamps if t <= until), score, f) for score, f in scored if score > max(bar, 0)]
         return Reply(True, max(fitting, key=lambda fit: fit[:2])[2].item().position) if fitting else Reply(False)
@@ -204,11 +205,12 @@ def _fuse(objects: list[_Found], detections: Iterable[_Found]) -> list[_Found]:
         }
         old = max(scores, key=scores.__getitem__, default=None)
         if old is None or scores[old] < 1:
-            objects.append(_Found(new.points, new.votes, new.embedding, list(new.stamps)))
+            objects.append(_Found(new.points, new.votes, new.embedding, new.palette, list(new.stamps)))
             continue
         n, points = len(old.stamps), np.concatenate([old.points, new.points])
         old.points = points[np.unique(np.floor(points / 0.025), axis=0, return_index=True)[1]]
         old.votes = {w: (n * old.votes.get(w, 0) + new.votes.get(w, 0)) / (n + 1) for w in old.votes | new.votes}
         old.embedding = (mean := n * old.embedding + new.embedding) / np.linalg.norm(mean)
+        old.palette = (mean := n * old.palette + new.palette) / np.linalg.norm(mean)
         old.stamps += new.stamps
     return objects

@@ -9,7 +9,8 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.identity import assign
-from memory_nodes.history.events import Event, Position
+from memory_nodes.history.events import Event
+from memory_nodes.records import Position
 
 _SAME_PLACE_M = 0.35
 _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.78, 0.86

@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.home.systems import TOLERANCE_M, is_at
 from benchmarks.home.truth import Change, Truth
 from memory_nodes.graph.identity import assign
-from memory_nodes.history.events import Event, Position
-from memory_nodes.records import SECOND
+from memory_nodes.history.events import Event
+from memory_nodes.records import SECOND, Position
 
 _SLACK = SECOND
 

@@ -10,8 +10,9 @@ from benchmarks.home.house import Station
 from benchmarks.home.questions import Expected, Query
 from memory_nodes import SpatialMemory
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.history.events import Event, Position
+from memory_nodes.history.events import Event
 from memory_nodes.query.answers import Answer
+from memory_nodes.records import Position
 
 TOLERANCE_M = 0.3
 LEAST_IOU = 0.3
@@ -100,8 +101,10 @@ def is_at(position: Position | None, place: Array) -> bool:
 def _reply(answer: Answer) -> Reply:
     if not answer.matches:
         return Reply(None if answer.status == "unclear" else False)
-    best = answer.matches[0]
-    return Reply(answer.status == "answered", best.position, None, answer.text, best.object_id)
+    if answer.status == "unclear":
+        return Reply()
+    best, interval = answer.matches[0], (answer.events[0].after, answer.events[0].before) if answer.events else None
+    return Reply(answer.status == "answered", best.position, interval, answer.text, best.object_id)
 
 
 def _is_on(position: Position | None, station: Station) -> bool:

@@ -15,11 +15,10 @@ from benchmarks.home.simulation import portrait
 from benchmarks.home.systems import Product, System, put
 from benchmarks.home.truth import Truth
 from memory_nodes import SpatialMemory
-from memory_nodes.history.events import Position
 from memory_nodes.models.loading import load_encoder
 from memory_nodes.perception.loading import load_perceiver
 from memory_nodes.perception.vocabulary import vocabulary
-from memory_nodes.records import SECOND
+from memory_nodes.records import SECOND, Position
 from memory_nodes.settings import Settings
 
 Detections: TypeAlias = Literal["true", "real"]

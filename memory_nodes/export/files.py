@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from memory_nodes.errors import InputError
 from memory_nodes.export import graphs, maps
+from memory_nodes.history.atlas import Room
 from memory_nodes.history.events import Event
 from memory_nodes.history.listing import Object
 from memory_nodes.store.database import Database
@@ -16,14 +17,19 @@ if TYPE_CHECKING:
 
 
 def export(
-    out: Path, db: Database, voxels: "Callable[[], VoxelMap]", objects: list[Object], events: list[Event]
+    out: Path,
+    db: Database,
+    voxels: "Callable[[], VoxelMap]",
+    objects: list[Object],
+    events: list[Event],
+    rooms: list[Room],
 ) -> None:
     """Write `out`, and for a Nav2 map its picture beside it."""
     picture = out.with_suffix(".pgm") if out.name else out
     formats: dict[str, Callable[[], dict[Path, bytes]]] = {
         ".ply": lambda: {out: maps.ply(voxels())},
         ".yaml": lambda: dict(zip((picture, out), maps.nav2(voxels(), picture.name), strict=True)),
-        ".json": lambda: {out: graphs.as_json(objects, events, db.fact("world_frame"))},
+        ".json": lambda: {out: graphs.as_json(objects, events, rooms, db.fact("world_frame"))},
         ".graphml": lambda: {out: graphs.graphml(objects)},
         ".md": lambda: {out: graphs.markdown(objects, events)},
     }

@@ -5,16 +5,17 @@ import json
 import re
 
 from memory_nodes.export.plain import plain
+from memory_nodes.history.atlas import Room
 from memory_nodes.history.events import Event
 from memory_nodes.history.listing import Object
 from memory_nodes.history.sentences import moment
 
 
-def as_json(objects: list[Object], events: list[Event], world_frame: str | None) -> bytes:
+def as_json(objects: list[Object], events: list[Event], rooms: list[Room], world_frame: str | None) -> bytes:
     """Objects and events as the command prints them, and the relations as a list of their own."""
     relations = [{"subject": o.id, "kind": kind, "object": other} for o in objects for kind, other in o.relations]
     graph = {"world_frame": world_frame, "objects": plain(objects), "relations": relations, "events": plain(events)}
-    return json.dumps(graph, indent=1).encode()
+    return json.dumps(graph | {"rooms": plain(rooms)}, indent=1).encode()
 
 
 def graphml(objects: list[Object]) -> bytes:
@@ -24,8 +25,9 @@ def graphml(objects: list[Object]) -> bytes:
     graph = nx.DiGraph()
     for o in objects:
         box = zip(("x", "y", "z", "size_x", "size_y", "size_z"), (*o.position, *o.size), strict=True)
+        keys = "label", "status", "first_seen", "last_seen", "room", "colour", "state", "name"
         graph.add_node(
-            o.id, **{key: plain(o)[key] for key in ("label", "status", "first_seen", "last_seen")}, **dict(box)
+            o.id, **{key: value for key, value in plain(o).items() if key in keys and value is not None}, **dict(box)
         )
     graph.add_edges_from((o.id, other, {"relation": kind}) for o in objects for kind, other in o.relations)
     nx.write_graphml(graph, buffer := io.BytesIO())

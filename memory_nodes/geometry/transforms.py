@@ -19,6 +19,12 @@ def invert(b_from_a: Array) -> Array:
     return a_from_b
 
 
+def are_within(world_from_a: Array, world_from_b: Array, limits: tuple[float, float] | Array) -> bool:
+    """Whether two poses are less than some metres and some radians apart."""
+    metres, radians = separation(world_from_a, world_from_b)
+    return bool(metres < limits[0] and radians < limits[1])
+
+
 def separation(world_from_a: Array, world_from_b: Array) -> tuple[float, float]:
     """How far apart two poses are: metres, and radians."""
     cosine = ((world_from_a[:3, :3] * world_from_b[:3, :3]).sum() - 1) / 2

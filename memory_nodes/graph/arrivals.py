@@ -5,7 +5,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import apply, invert, separation
+from memory_nodes.geometry.transforms import apply, are_within, invert
 from memory_nodes.graph.hulls import Seen
 from memory_nodes.graph.presence import Verdict, check
 from memory_nodes.mapping.alignment import Placed
@@ -56,7 +56,7 @@ def _empty_until(keyframe: Keyframe, points: Array, before: int) -> int:
 
 
 def _is_from_here(keyframe: Keyframe, anchor: Anchor) -> bool:
-    return bool(np.less(separation(keyframe.anchor.world_from_camera, anchor.world_from_camera), _HERE).all())
+    return are_within(keyframe.anchor.world_from_camera, anchor.world_from_camera, _HERE)
 
 
 def _telling(ways: dict[Keyframe, float]) -> list[Keyframe]:

@@ -5,7 +5,8 @@ from numba import njit
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.samples import Samples
-from memory_nodes.perception.surroundings import SMALL_M, contrast_with
+from memory_nodes.perception.surroundings import contrast_with
+from memory_nodes.records import SMALL_M
 
 _ALIKE, _RECOGNISED, _IDENTICAL = 0.6, 0.75, 0.85
 """The correlations that hint at a thing and that show it from another viewpoint; and both, from the same one."""

@@ -8,10 +8,9 @@ from scipy.spatial.distance import cdist
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.hulls import Seen, containment
-from memory_nodes.graph.summaries import was_away
+from memory_nodes.graph.summaries import was_away, was_carried_to
 from memory_nodes.perception.naming import kinship
 from memory_nodes.perception.pieces import is_nested
-from memory_nodes.perception.surroundings import SMALL_M
 from memory_nodes.records import END_OF_TIME, SECOND, Stay, Summary
 
 _CARRYING = 60 * SECOND
@@ -66,8 +65,18 @@ def seen_apart(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence[
 def lies_within(piece: Summary, whole: Summary) -> bool:
     """Whether something takes up no room that a portable thing does not."""
     inside = ((piece.points > whole.low - 0.025) & (piece.points < whole.high + 0.025)).all(axis=1).mean()
-    portable = whole.role in ("thing", "container") and whole.length < SMALL_M
+    portable = whole.is_portable and whole.is_small
     return bool(portable and inside > 0.8 and cdist(piece.points, whole.points).min(axis=1).mean() < 0.04)
+
+
+def is_part(piece: Summary, whole: Summary) -> bool:
+    """Whether something has neither a surface nor a colour of its own, but only some of a portable thing's."""
+    return bool(
+        lies_within(piece, whole)
+        and np.prod(piece.size + 0.02) < np.prod(whole.size + 0.02)
+        and (cdist(piece.points, whole.points).min(axis=1) < 0.025).mean() > 0.7
+        and np.minimum(piece.palette**2, 5 * whole.palette**2).sum() > 0.8
+    )
 
 
 def shares_space(new: Summary, old: Summary) -> bool:
@@ -95,12 +104,14 @@ def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list
                 likenesses = [resemblance(look, new.summary) for look in looks]
                 scores[i, j] = (max(likenesses) + np.mean(likenesses)) / 2 + _prior(old, new)
                 # Either may be no thing at all.
-                scores[i, j] += sum(min(4 * np.log(stay.summary.strength / 0.85), 0) for stay in (old, new))
+                scores[i, j] += sum(min(5 * np.log(stay.summary.strength / 0.85), 0) for stay in (old, new))
     return [(list(ended)[i], begun[j]) for i, j in assign(scores)]
 
 
 def _prior(old: Stay, new: Stay) -> float:
     """Leaving and arriving between the same two looks speaks for a move; a place never seen empty does not."""
+    if was_carried_to(old, new):
+        return 7
     if old.gone is None:
         return -np.inf if new.vacant is None else -1.5
     if was_away(old, new):

@@ -2,15 +2,14 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterable
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.relations import REACH_M, relate
 from memory_nodes.graph.summaries import is_listed, may_have_left, summarise
-from memory_nodes.records import Anchor, Evidence, Sighting, Stay, Summary
-from memory_nodes.store import evidence, stays
+from memory_nodes.records import Anchor, Evidence, Remark, Sighting, Stay, Summary, Track
+from memory_nodes.store import evidence, stays, tracks
 from memory_nodes.store.database import Database
 
 _SOURCE = "identity"
@@ -96,6 +95,9 @@ class Ledger:
         stay.gone = max(stamp, stay.last_seen)
         evidence.add(self._db, Evidence(stay.id, "gone", stay.gone, camera))
         self._remove(stay)
+        came = {other.id for other in self._neighbours(stay) if other.first_seen > stay.last_seen}
+        if any(relation.other in came for relation in stay.relations):
+            stay.relations = relate(stay, self._neighbours(stay))
         self._unsaved[stay] = None
         self.ended.append(stay)
         if may_have_left(stay):
@@ -104,8 +106,9 @@ class Ledger:
     def merge(self, stay: Stay, into: Stay, stamp: int) -> None:
         """Two stays are one thing in one place. `stay` must be its object's first."""
         self._sightings[into] = sorted(self.sightings(into) + self.sightings(stay), key=lambda s: s[0].stamp)
-        if stay.first_seen < into.first_seen:
+        if stay.first_seen < into.first_seen and not into.previous:
             into.first_seen, into.vacant = stay.first_seen, stay.vacant
+        into.remarks = tuple(sorted(into.remarks + stay.remarks, key=lambda remark: remark.stamp))
         into.last_seen = max(into.last_seen, stay.last_seen)
         evidence.add(self._db, Evidence(stay.id, "same", stamp, _SOURCE, into.id))
         stays.merge(self._db, stay.id, into.id)
@@ -137,10 +140,23 @@ class Ledger:
         self._unsaved[stay] = None
         self._disturb(stay)
 
+    def remark(self, stay: Stay, remark: Remark) -> None:
+        """Add words about a stay."""
+        stay.remarks += (remark,)
+        stays.add_remark(self._db, stay.id, remark)
+        self.revision += 1
+
+    def follow(self, stay: Stay, track: Track) -> None:
+        """Something like the thing was seen to move off from its place."""
+        stay.track = track
+        tracks.write(self._db, track, stay.id)
+        stays.touch(self._db, stay.id)
+        self.revision += 1
+
     def save(self) -> None:
         """Give new relations to what changed and to its neighbours, and to nothing else; then write the rows."""
         for stay in dict.fromkeys(s for low, high in self._disturbed for s in self.around(low, high, REACH_M)):
-            relations = relate(stay, _listed(self.around(stay.summary.low, stay.summary.high, REACH_M)))
+            relations = relate(stay, self._neighbours(stay))
             if relations != stay.relations:
                 stay.relations, self._unsaved[stay] = relations, None
         for stay in self._unsaved:
@@ -149,9 +165,12 @@ class Ledger:
 
     def looks(self, stay: Stay) -> list[Summary]:
         """How a stay's object looked in its last few places."""
-        chain = stays.read_chain(self._db, stay.object_id)
+        chain = stays.read(self._db, [stay.object_id])
         earlier = [other.summary for other in chain if other.first_seen < stay.first_seen]
         return [*earlier[-_LOOKS_KEPT:], stay.summary]
+
+    def _neighbours(self, stay: Stay) -> list[Stay]:
+        return [other for other in self.around(stay.summary.low, stay.summary.high, REACH_M) if is_listed(other)]
 
     def _summarise(self, stay: Stay) -> None:
         self._disturb(stay)
@@ -170,7 +189,3 @@ class Ledger:
         if is_listed(stay):
             self.revision += 1
             self._disturbed.append(np.array([stay.summary.low, stay.summary.high]))
-
-
-def _listed(candidates: Iterable[Stay]) -> list[Stay]:
-    return [stay for stay in candidates if is_listed(stay)]

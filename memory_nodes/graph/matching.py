@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from memory_nodes.graph.hulls import Seen
-from memory_nodes.graph.identity import assign, coincidence, lies_within, resemblance, seen_apart
+from memory_nodes.graph.identity import assign, coincidence, is_part, lies_within, resemblance, seen_apart
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.presence import Verdict
 from memory_nodes.graph.ranges import is_distant, range_of
@@ -45,7 +45,16 @@ class Matcher:
         chosen = dict(assign(np.reshape(scores, (len(found), len(known)))))
         return [(sighting, known[chosen[i]] if i in chosen else None) for i, sighting in enumerate(sightings)]
 
-    def are_one(self, older: Stay, newer: Stay, slack_m: float) -> bool:
+    def as_one(self, a: Stay, b: Stay, slack_m: float) -> tuple[Stay, Stay] | None:
+        """If two stays are one thing: the one to drop, and the one to keep."""
+        for piece, whole in ((a, b), (b, a)):
+            covered = whole.vacant is not None and whole.vacant >= piece.first_seen
+            if not (covered or piece.previous) and is_part(piece.summary, whole.summary):
+                return piece, whole
+        older, newer = sorted((a, b), key=lambda stay: stay.first_seen)
+        return (newer, older) if self._are_one(older, newer, slack_m) else None
+
+    def _are_one(self, older: Stay, newer: Stay, slack_m: float) -> bool:
         """Things seen together never merge, unless one is a doubtful piece of the other."""
         if newer.previous or (newer.vacant is not None and newer.vacant >= older.first_seen):
             return False

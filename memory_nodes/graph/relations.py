@@ -17,10 +17,11 @@ _DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.linspace(0, np.pi, 8,
 def relate(stay: Stay, others: Iterable[Stay]) -> tuple[Relation, ...]:
     """A thing's relations: at most one support or container, one cover, and its nearest neighbours."""
     own = stay.summary
-    gaps = {o: gap for o in others if o is not stay and (gap := _gap(own, o.summary)) < REACH_M}
+    others = [other for other in others if other is not stay and not (stay.gone and _came_after(other, stay))]
+    gaps = {other: gap for other in others if (gap := _gap(own, other.summary)) < REACH_M}
     by_size = sorted(gaps, key=lambda other: _footprint(other.summary))
     holder = next((o for o in by_size if _is_in(own, o.summary)), None)
-    support = None if holder else _topmost([o for o in by_size if _is_on(own, o.summary)])
+    support = None if holder else _topmost([o for o in by_size if _is_on(own, o.summary) and not _came_after(o, stay)])
     cover = next((o for o in by_size if o not in (holder, support) and _is_under(own, o.summary)), None)
     near = [
         other
@@ -33,6 +34,11 @@ def relate(stay: Stay, others: Iterable[Stay]) -> tuple[Relation, ...]:
     relations += [Relation("on", support.id, support.summary.label)] if support else []
     relations += [Relation("under", cover.id, cover.summary.label)] if cover else []
     return (*relations, *(Relation("near", other.id, other.summary.label) for other in near[:_MOST_NEAR]))
+
+
+def _came_after(other: Stay, stay: Stay) -> bool:
+    """What has come since a thing was last seen may cover it or stand in its place, but does not carry it."""
+    return other.vacant is not None and other.first_seen > stay.last_seen
 
 
 def _topmost(supports: list[Stay]) -> Stay | None:

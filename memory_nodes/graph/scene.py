@@ -1,27 +1,29 @@
 """Keeping the scene graph true: check what is known, identify what a look found, and link up moves."""
 
+import math
+
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.arrivals import held_until, last_vacant
 from memory_nodes.graph.hulls import Seen
-from memory_nodes.graph.identity import (
-    may_cover,
-    shares_space,
-)
+from memory_nodes.graph.identity import may_cover, shares_space
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.matching import Matcher, Matches
 from memory_nodes.graph.moves import Moves
+from memory_nodes.graph.passers import is_worn
 from memory_nodes.graph.presence import Verdict
 from memory_nodes.graph.ranges import can_wait
-from memory_nodes.graph.summaries import has_lasted, is_listed
-from memory_nodes.graph.watch import IN_SIGHT_FOR, Watch, may_be_swapped, share_in_view
+from memory_nodes.graph.states import new_states
+from memory_nodes.graph.summaries import has_lasted, is_listed, may_have_left
+from memory_nodes.graph.watch import IN_SIGHT_FOR, LIKE_VIEW, Watch, may_be_swapped, share_in_view
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
-from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Sighting, Stay
+from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Remark, Sighting, Stay, Track
 
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
+_WELL_SEEN = 4
 _NEW_FOR = 60 * SECOND
 """For this long, each further view of a thing asks again whether it has arrived."""
 
@@ -88,6 +90,19 @@ class Scene:
         """What a frame says of one thing. Nothing is revised."""
         return self._watch.verdict(stay, frame, placed)
 
+    def unshown(self, frame: Frame) -> list[tuple[Stay, Seen]]:
+        """The portable things that the frame checked last should have shown and did not, with their nearest views."""
+        return [
+            (stay, self._watch.views(stay, frame.world_from_camera)[0])
+            for stay, verdict in self._verdicts.items()
+            if not verdict.suggests_presence and stay.summary.is_portable and may_have_left(stay)
+        ]
+
+    def carried(self, stay: Stay, track: Track) -> None:
+        """Something like the thing was seen to move off from its place."""
+        self._ledger.follow(stay, track)
+        self._moves.changed(track.end)
+
     def has_better_view(self, frame: Frame) -> bool:
         """Whether the frame checked last shows an uncertain thing whole, and much closer than any look did."""
         return any(
@@ -102,7 +117,22 @@ class Scene:
     def identify(self, anchor: Anchor, sightings: list[Sighting], frame: Frame, placed: Placed) -> Matches:
         """Match the sightings of the frame checked last to known things, jointly."""
         things = [s for s in sightings if s.role != "animate" and not can_wait((anchor, s), self._keyframes)]
+        things = [s for s in things if not is_worn(s, sightings)]
         return self._matcher.match(anchor, things, frame, placed, self._verdicts)
+
+    def learns_from(self, anchor: Anchor, matches: Matches) -> bool:
+        """Whether a look shows a new thing, a state, or a new side of a portable thing that has hardly been seen."""
+        return any(
+            stay is None
+            or (stay.gone is None and any(r.kind == "switched" for r in self._new_states(stay, (anchor, sighting))))
+            or (
+                stay.gone is None
+                and stay.summary.is_portable
+                and len(self._ledger.sightings(stay)) < _WELL_SEEN
+                and self._watch.adds_to(stay, (anchor, sighting))
+            )
+            for sighting, stay in matches
+        )
 
     def revise(self, anchor: Anchor, matches: Matches, slack_m: float, kept: bool) -> None:
         """Take in a look. Unless its picture is `kept`, it only confirms."""
@@ -145,15 +175,28 @@ class Scene:
             ):
                 self._end(old, anchor.stamp, anchor.camera)
         self._date_arrival(new, (anchor, sighting), slack_m)
+        self._read_state(new, (anchor, sighting))
         return new
 
     def _see_again(self, stay: Stay, seen: Seen, slack_m: float, kept: bool) -> None:
         anchor = seen[0]
         self._confirm(stay, anchor.stamp, anchor.camera)
+        if kept:
+            self._read_state(stay, seen)
         if kept and (self._verdicts.get(stay) is not Verdict.THERE or self._watch.adds_to(stay, seen)):
             self._ledger.sight(stay, *seen)
             if stay.vacant is None and anchor.stamp - stay.first_seen < _NEW_FOR:
                 self._date_arrival(stay, seen, slack_m)
+
+    def _new_states(self, stay: Stay, seen: Seen) -> list[Remark]:
+        eye = seen[0].world_from_camera[:3, 3]
+        reach_m = LIKE_VIEW * math.dist(eye, stay.summary.centre)
+        alike = [s for s in self._ledger.sightings(stay) if math.dist(s[0].world_from_camera[:3, 3], eye) < reach_m]
+        return new_states(stay, seen, alike, self._verdicts.get(stay) is Verdict.THERE)
+
+    def _read_state(self, stay: Stay, seen: Seen) -> None:
+        for remark in self._new_states(stay, seen):
+            self._ledger.remark(stay, remark)
 
     def _not_found(self, stay: Stay, anchor: Anchor, kept: bool) -> None:
         """The thing is missing from its place, or else it may never have been a thing."""
@@ -187,8 +230,8 @@ class Scene:
         for other in self._ledger.around(stay.summary.low, stay.summary.high, 0.1):
             if other is stay or other not in self._ledger.present or other in self._empty_since:
                 continue
-            kept, dropped = sorted((stay, other), key=lambda s: s.first_seen)
-            if self._matcher.are_one(kept, dropped, slack_m):
+            if pair := self._matcher.as_one(stay, other, slack_m):
+                dropped, kept = pair
                 self._ledger.merge(dropped, kept, stamp)
                 self._missing.pop(dropped, None)
                 self._missing.pop(kept, None)

@@ -8,13 +8,12 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply
 from memory_nodes.graph.hulls import agreement
 from memory_nodes.graph.ranges import telling
-from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary
+from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary, Track
 
 _MOST_POINTS = 400
 _DOUBT = 3
 """The odds that a thing and its name need, together, to be as likely right as wrong."""
 _REAL, _PLAUSIBLE = 0.8, 0.7
-_PORTABLE_M = 0.5
 _LASTS, _RESTS, _PASSES = 0.15 * SECOND, 1.2 * SECOND, 5 * SECOND
 _CARRIED, _ROUND = 30 * SECOND, 300 * SECOND
 
@@ -73,22 +72,32 @@ def is_real(stay: Stay) -> bool:
 
 def may_have_left(stay: Stay) -> bool:
     """Whether a stay that has ended is worth looking for elsewhere. A look-alike there would prove it real."""
-    return is_listed(stay) or (
-        has_lasted(stay) and stay.summary.strength >= _PLAUSIBLE and stay.summary.length < _PORTABLE_M
-    )
+    return is_listed(stay) or (has_lasted(stay) and stay.summary.strength >= _PLAUSIBLE and stay.summary.is_small)
 
 
 def is_listed(stay: Stay) -> bool:
     """Whether the evidence is good enough to call this an object. The rest is kept, and may become one."""
-    came_or_went = (
-        is_real(stay) and stay.summary.length < _PORTABLE_M and (stay.vacant is not None or stay.gone is not None)
-    )
+    came_or_went = is_real(stay) and stay.summary.is_small and (stay.vacant is not None or stay.gone is not None)
     return has_lasted(stay) and (stay.summary.confidence >= 0.5 or came_or_went or stay.previous is not None)
+
+
+def carrying(stay: Stay) -> Track | None:
+    """The way by which a thing left its place. A motion counts only if the place was then found empty."""
+    track = stay.track
+    left = track and stay.gone is not None and stay.last_seen <= track.start and stay.gone < track.end + _CARRIED
+    return track if left else None
+
+
+def was_carried_to(old: Stay, new: Stay) -> bool:
+    """Whether a thing was followed from one place right to where another stay began."""
+    if (track := carrying(old)) is None or not track.start < new.first_seen < track.end + _CARRIED:
+        return False
+    return bool(np.linalg.norm(track.points[-1] - new.summary.centre) < 0.2 + old.summary.length / 2)
 
 
 def was_away(old: Stay, new: Stay) -> bool:
     """Whether the thing was known to be in neither place for a while, so that it did not simply move."""
-    if old.gone is None or new.vacant is None:
+    if old.gone is None or new.vacant is None or was_carried_to(old, new):
         return False
     # A robot cannot look at both places at once, so a round that finds both empty counts, in whichever order.
     in_one_round = new.vacant > old.gone - _ROUND and new.first_seen > old.gone + 6 * _ROUND

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import replace
+from itertools import compress
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,7 +23,7 @@ from memory_nodes.mapping.views import View
 from memory_nodes.records import SECOND, Anchor, Frame, Stay, Summary
 
 IN_SIGHT_FOR = SECOND
-_LIKE_VIEW = 0.35
+LIKE_VIEW = 0.35
 
 
 class Watch:
@@ -30,6 +32,7 @@ class Watch:
     def __init__(self, ledger: Ledger, keyframes: Keyframes, range_m: float) -> None:
         self._ledger, self._keyframes, self._range_m = ledger, keyframes, range_m
         self._refitted: tuple[Frame, View, dict[str, Array | None]] | None = None
+        self._views = WeakKeyDictionary[Summary, tuple[list[Seen], Array]]()
 
     def verdicts(self, frame: Frame, placed: Placed) -> dict[Stay, Verdict]:
         """For the present stays that reach into the field of view."""
@@ -47,10 +50,14 @@ class Watch:
 
     def views(self, stay: Stay, pose: Array) -> list[Seen]:
         """A stay's sightings by the nearness of their viewpoint. A newer one replaces those from its own."""
-        sightings = telling(self._ledger.sightings(stay))[::-1]
-        eyes = np.array([anchor.world_from_camera[:3, 3] for anchor, _ in sightings])
-        replaced = np.triu(np.linalg.norm(eyes[:, None] - eyes, axis=2) < 0.03, 1).any(axis=0)
-        return [sightings[i] for i in np.argsort(np.linalg.norm(eyes - pose[:3, 3], axis=1)) if not replaced[i]]
+        # Each new sighting makes a new summary, so that is what the list is kept under.
+        if stay.summary not in self._views:
+            newest = telling(self._ledger.sightings(stay))[::-1]
+            eyes = np.array([anchor.world_from_camera[:3, 3] for anchor, _ in newest])
+            kept = ~np.triu(np.linalg.norm(eyes[:, None] - eyes, axis=2) < 0.03, 1).any(axis=0)
+            self._views[stay.summary] = list(compress(newest, kept)), eyes[kept]
+        sightings, eyes = self._views[stay.summary]
+        return [sightings[i] for i in np.argsort(np.linalg.norm(eyes - pose[:3, 3], axis=1))]
 
     def novelty(self, stay: Stay, pose: Array) -> float:
         """How far a viewpoint is from the nearest that the thing was sighted from, as a share of the range."""
@@ -76,7 +83,7 @@ class Watch:
             stay.gone is None
             and verdict is not Verdict.THERE
             and may_be_swapped(stay, camera.stamp)
-            and self.novelty(stay, camera.world_from_camera) < _LIKE_VIEW
+            and self.novelty(stay, camera.world_from_camera) < LIKE_VIEW
             and not is_distant(self.views(stay, camera.world_from_camera)[0])
             and share_in_view(stay.summary, camera) > 0.8
         )
@@ -98,7 +105,7 @@ class Watch:
             if (other := check(sighting.imprint, anchor.world_from_camera, frame, placed)).suggests_presence:
                 return other
         # What may be no thing at all has a doubtful shape too, which only a like viewpoint can find missing.
-        if not is_listed(stay) and self.novelty(stay, frame.world_from_camera) > _LIKE_VIEW:
+        if not is_listed(stay) and self.novelty(stay, frame.world_from_camera) > LIKE_VIEW:
             return Verdict.UNSURE
         return Verdict.UNSURE if self._misleads(stay, nearest, placed) else Verdict.GONE
 
@@ -125,7 +132,7 @@ class Watch:
 
 def may_be_swapped(stay: Stay, stamp: int) -> bool:
     """Whether a portable thing has been out of sight, and so has to be recognised anew."""
-    return stay.summary.role in ("thing", "container") and stamp - stay.last_seen > IN_SIGHT_FOR
+    return stay.summary.is_portable and stamp - stay.last_seen > IN_SIGHT_FOR
 
 
 def share_in_view(thing: Summary, camera: Anchor | Frame) -> float:

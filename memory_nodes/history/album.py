@@ -31,10 +31,15 @@ class Album:
         free = next(anchor_id for anchor_id in ids if not keyframes.has_anchor(self._db, anchor_id))
         return Anchor(free, frame.stamp, visit, frame.camera, frame.intrinsics, frame.world_from_camera)
 
-    def keep(self, anchor: Anchor, view: View) -> Keyframe:
-        """Store a keyframe."""
+    def snap(self, anchor: Anchor, view: View) -> str:
+        """Store a picture that later frames are not compared with, and give its id."""
         keyframes.add_anchor(self._db, anchor)
         keyframes.add_picture(self._db, anchor.id, view.picture, view.depth)
+        return anchor.id
+
+    def keep(self, anchor: Anchor, view: View) -> Keyframe:
+        """Store a keyframe."""
+        self.snap(anchor, view)
         keyframe = Keyframe(anchor, None, np.full((TILES, TILES), anchor.stamp))
         self._unsaved |= dict.fromkeys([keyframe, *self.index.add(keyframe)])
         return keyframe

@@ -1,16 +1,20 @@
-"""The objects as of a time, from what had been seen by then."""
+"""An object as a chain of stays, now or as of a time."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.graph.relations import relate
+from memory_nodes.graph.relations import REACH_M, relate
+from memory_nodes.graph.states import state_of
 from memory_nodes.graph.summaries import is_listed, mean_direction, summarise
-from memory_nodes.records import Stay
-from memory_nodes.store import evidence, stays, visits
+from memory_nodes.history.changes import Change, changes_of, has_swung
+from memory_nodes.perception.colours import colour_name
+from memory_nodes.records import Position, Remark, Stay
+from memory_nodes.store import evidence, stays
 from memory_nodes.store.database import Database
 
 
@@ -26,9 +30,19 @@ class Thing:
         return self.chain[-1]
 
     @property
+    def id(self) -> str:
+        """The object's."""
+        return self.latest.object_id
+
+    @cached_property
     def listed(self) -> bool:
         """Whether the evidence is good enough to call it an object."""
-        return len(self.chain) > 1 or is_listed(self.latest)
+        return len(self.chain) > 1 or is_listed(self.latest) or self.name is not None
+
+    @property
+    def present(self) -> bool:
+        """False if its last place was seen empty."""
+        return self.latest.gone is None or has_swung(self.latest)
 
     @cached_property
     def votes(self) -> dict[str, float]:
@@ -44,43 +58,99 @@ class Thing:
         """How it looks, over its stays."""
         return mean_direction(np.array(self._weights), [stay.summary.embedding for stay in self.chain])
 
-    @property
+    @cached_property
+    def palette(self) -> Array:
+        """Its colours, over its stays."""
+        return mean_direction(np.array(self._weights), [stay.summary.palette for stay in self.chain])
+
+    @cached_property
     def _weights(self) -> list[float]:
         """Recent stays count most, so that a wrong link in the past fades."""
         weights = [stay.summary.confidence * 0.6**age for age, stay in enumerate(reversed(self.chain))]
         return [weight / sum(weights) for weight in reversed(weights)]
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The likeliest word."""
         return max(self.votes, key=self.votes.__getitem__)
 
+    @cached_property
+    def colour(self) -> str:
+        """In words."""
+        return colour_name(self.palette)
 
-def things(db: Database, at: int | None = None) -> list[Thing]:
-    """Every thing seen by a time, listed or not, in the order in which they were first seen."""
-    known = stays.read(db)
-    if at is not None and at < (visits.latest_time(db) or 0):
-        known = _as_of(db, known, at)
+    @cached_property
+    def name(self) -> str | None:
+        """The one that was taught last, such as "Anna's keys"."""
+        names = sorted((r for stay in self.chain for r in stay.remarks if r.kind == "name"), key=lambda r: r.stamp)
+        return (names[-1].text or None) if names else None
+
+    @property
+    def called(self) -> str:
+        """What sentences call it."""
+        return self.name or self.label
+
+    @property
+    def state(self) -> Remark | None:
+        """Open or closed, on or off, as last seen in its present place."""
+        reading = state_of(self.latest)
+        if reading and self.latest.gone is not None:
+            return replace(reading, text="open", stamp=self.latest.gone, keyframe=None) if self.present else None
+        return reading
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """What happened to it, in order."""
+        return changes_of(self.chain) if self.listed else []
+
+
+def position(stay: Stay) -> Position:
+    """The centre of a stay's box, to a tenth of a millimetre."""
+    x, y, z = np.round(stay.summary.centre, 4).tolist()
+    return x, y, z
+
+
+def things_of(known: Iterable[Stay]) -> list[Thing]:
+    """Stays that come oldest first, as their objects."""
     chains: dict[str, list[Stay]] = defaultdict(list)
     for stay in known:
         chains[stay.object_id].append(stay)
     return [Thing(chain) for chain in chains.values()]
 
 
-def _as_of(db: Database, known: list[Stay], at: int) -> list[Stay]:
-    past: dict[str, Stay] = {}
-    for stay in (replace(stay) for stay in known if stay.first_seen <= at):
+def stays_as_of(db: Database, at: int) -> list[Stay]:
+    """From what had been seen by a time. Taught names and reports are kept, whenever they were given."""
+    past, revised, disturbed = dict[str, Stay](), evidence.revised_after(db, at), list[Stay]()
+    for stay in stays.read(db):
+        if stay.first_seen > at:
+            disturbed.append(stay)
+            continue
         if stay.last_seen > at:
             stay.last_seen = evidence.last_present(db, stay.id, at)
+        if stay.id in revised:
             stay.summary = summarise(evidence.sightings(db, stay.id, at), evidence.misses(db, stay.id, at))
-        if stay.gone is not None and stay.gone > at:
+        if stay.id in revised or (stay.gone or 0) > at:
+            disturbed.append(stay)
+        if (stay.gone or 0) > at:
             stay.gone = None
+        stay.remarks = tuple(r for r in stay.remarks if r.stamp <= at or r.kind in ("name", "actor"))
+        stay.track = stay.track if stay.track and stay.track.end <= at else None
         previous = past.get(stay.previous or "")
         # Until the old place was seen empty, the look-alike was an object of its own.
         linked = previous if previous and previous.gone is not None else None
         stay.previous, stay.object_id = (linked.id, linked.object_id) if linked else (None, stay.id)
         past[stay.id] = stay
-    present = [stay for stay in past.values() if stay.gone is None and is_listed(stay)]
-    for stay in present:
-        stay.relations = relate(stay, present)
+    _relate_anew([stay for stay in past.values() if stay.gone is None and is_listed(stay)], disturbed)
     return list(past.values())
+
+
+def _relate_anew(present: list[Stay], disturbed: list[Stay]) -> None:
+    """Those near a later change. The others' relations were the same then."""
+    boxes = np.reshape([(stay.summary.low, stay.summary.high) for stay in present], (-1, 2, 3))
+
+    def around(stay: Stay) -> list[int]:
+        near = (boxes[:, 0] <= stay.summary.high + REACH_M) & (boxes[:, 1] >= stay.summary.low - REACH_M)
+        return np.flatnonzero(near.all(axis=1)).tolist()
+
+    for n in {n for stay in disturbed for n in around(stay)}:
+        present[n].relations = relate(present[n], [present[other] for other in around(present[n])])

@@ -36,7 +36,7 @@ class Backlog:
         request, has_room = job.request, len(self._waiting) < MOST_WAITING
         if sum(isinstance(other, Job) for other in self._waiting) < MOST_IN_MEMORY:
             self._waiting.append(job)
-        elif job.detections is None and request.keyframe.anchor is request.anchor:
+        elif job.detections is None and request.keyframe and request.keyframe.anchor is request.anchor:
             self._waiting.append(request.keyframe)
         else:
             return False

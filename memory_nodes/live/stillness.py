@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import separation
+from memory_nodes.geometry.transforms import are_within
 from memory_nodes.records import SECOND, Frame
 from memory_nodes.sources.recording import Capture
 
@@ -35,7 +35,7 @@ class Stillness:
     def sift(self, capture: Capture) -> Frame | None:
         """The decoded frame, unless it can be left out. Raises FrameError."""
         stamp, pose = capture.stamp, capture.world_from_camera
-        if self._pose is None or stamp < self._peeked or np.greater(separation(self._pose, pose), _STILL).any():
+        if self._pose is None or stamp < self._peeked or not are_within(self._pose, pose, _STILL):
             self._pose, self._taken, self._peeked, self._stirred = pose, None, stamp, stamp
             return capture.decode()
         if stamp - self._peeked < _PEEK_EVERY:

@@ -113,10 +113,11 @@ class Writer:
         if not self._dirty:
             return
         self.pipeline.settle(now=idle and not self.backlog)
-        changed = self.pipeline.ledger.revision != self._revised
+        revision = self.pipeline.ledger.revision + self.pipeline.surveyor.revision
+        changed = revision != self._revised
         asleep = all(stillness.asleep for stillness in self._stillness.values())
         if self.pipeline.commit(after_s=0 if changed or idle else _COMMIT_AT_REST_S if asleep else COMMIT_EVERY_S):
-            self._revised, self._dirty, self._status.failure = self.pipeline.ledger.revision, not idle, None
+            self._revised, self._dirty, self._status.failure = revision, not idle, None
             self.revision += changed
             self.changed.set()
         self._status.looks_waiting = len(self.backlog)

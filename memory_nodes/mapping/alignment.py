@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import apply, invert, separation
+from memory_nodes.geometry.transforms import apply, are_within, invert, separation
 from memory_nodes.mapping.edges import matching_edges, slid
 from memory_nodes.mapping.keyframes import Keyframes
 from memory_nodes.mapping.registration import (
@@ -139,7 +139,7 @@ class Tracker:
                 matched = match_features(view, fit.world_from_camera, references[0])
                 fit = fit if matched is None else register(view, matched, references, NEARBY)
                 self._settled = fit.agreeing > 0.7 and not view.is_dark
-        if np.greater(separation(fit.world_from_camera, reported), MOST_DRIFT).any():
+        if not are_within(fit.world_from_camera, reported, MOST_DRIFT):
             return register(view, reported, references, ())
         return fit
 

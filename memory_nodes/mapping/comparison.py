@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import apply, separation
+from memory_nodes.geometry.transforms import apply, are_within
 from memory_nodes.mapping.keyframes import Keyframes, keyframe_from_camera
 from memory_nodes.mapping.registration import look_up
 from memory_nodes.mapping.views import View
@@ -50,7 +50,7 @@ def compare(view: View, pose: Array, keyframes: Keyframes, references: list[Keyf
             break
     novelty = float(unseen.sum() / max((coarse > 0).sum(), 0.4 * coarse.size))
 
-    close = [k for k in references[:4] if np.less(separation(k.anchor.world_from_camera, pose), _CLOSE).all()][:2]
+    close = [k for k in references[:4] if are_within(k.anchor.world_from_camera, pose, _CLOSE)][:2]
     if not close:
         return Comparison(novelty, np.zeros((0, 3)), None, False, True, np.zeros((TILES, TILES), bool))
     depth = _filled(view.depth)
@@ -65,7 +65,7 @@ def compare(view: View, pose: Array, keyframes: Keyframes, references: list[Keyf
     seen, differs, tiles = results[0]
     same, different = (np.bincount(tiles[seen & (differs == d)], minlength=TILES**2) for d in (False, True))
     unchanged = (same > 0.6 * depth.size / TILES**2) & (different < _LEAST_PATCH / 2)
-    revisited = any(np.less(separation(k.anchor.world_from_camera, pose), np.divide(_CLOSE, 2)).all() for k in close)
+    revisited = any(are_within(k.anchor.world_from_camera, pose, np.divide(_CLOSE, 2)) for k in close)
     sharper = all(view.sharpness > _SHARPER * keyframes.view(k).sharpness for k in close)
     return Comparison(novelty, changes, close[0], revisited, sharper, unchanged.reshape(TILES, TILES))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import invert, separation
+from memory_nodes.geometry.transforms import are_within, invert, separation
 from memory_nodes.mapping.registration import NEARBY, Fit, Reference, look_up, register, twisted
 from memory_nodes.mapping.views import View
 
@@ -41,7 +41,7 @@ def refitted(view: View, pose: Array, reference: Reference) -> Array | None:
     """
     fit = slid(view, register(view, pose, [reference], _BETWEEN_KEYFRAMES), [reference])
     ours, theirs = (matching_edges(view, each, [reference]) for each in (pose, fit.world_from_camera))
-    is_near = np.less(separation(pose, fit.world_from_camera), _MOST_DISCORD).all()
+    is_near = are_within(pose, fit.world_from_camera, _MOST_DISCORD)
     return fit.world_from_camera if is_near and theirs > 1.3 * ours + _LEAST_EDGES else None
 
 

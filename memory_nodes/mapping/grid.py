@@ -15,6 +15,7 @@ UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 _STEP_M, _HEADROOM_M = 0.1, 1.6
 """What lies between these heights above the floor is an obstacle."""
 _LOW_M = 0.3
+_STOREY_M, _LEAST_FLOOR_M2 = 2.0, 4
 _MOST_SAMPLED = 30_000
 _MOST_CELLS = 400_000_000
 
@@ -47,7 +48,7 @@ class Grid:
         own = np.rint(self.corners / size).astype(np.int64)
         cells = np.concatenate([own, np.rint(places / size).astype(np.int64)])
         low, high = cells.min(axis=0) // step * step, -(-cells.max(axis=0) // step) * step
-        _check_size(high - low)
+        check_size(high - low)
         padding = np.column_stack([own[0] - low, high - own[1]])[::-1]
         origin = float(low[0] * size), float(low[1] * size)
         return Grid(np.pad(self.cells, padding, constant_values=UNKNOWN), origin, size, self.floor_m)
@@ -65,32 +66,56 @@ def occupancy_grid(voxels: "VoxelMap") -> Grid:
     free += [voxels.columns(1, floor - step, floor + step)] * was_seen
     cells = np.concatenate([np.floor(points[:1, :2] / size).astype(np.int64), obstacles, *free]).T.copy()
     low, shape = cells.min(axis=1), np.ptp(cells, axis=1) + 1
-    _check_size(shape)
+    check_size(shape)
     grid = np.full(shape[::-1], UNKNOWN, np.int8)
     for value, chosen in ((FREE, np.concatenate(free)), (OCCUPIED, obstacles)):
         grid[chosen[:, 1] - low[1], chosen[:, 0] - low[0]] = value
     return Grid(grid, (float(low[0] * size), float(low[1] * size)), size, floor)
 
 
-def _check_size(shape: Array) -> None:
+def check_size(shape: Array) -> None:
+    """Refuse a grid that would not fit in memory."""
     if shape.prod() > _MOST_CELLS:
         raise InputError(f"The map spans {shape[0]}x{shape[1]} cells, which is too much for one grid.")
 
 
+def floor_heights(voxels: "VoxelMap") -> list[float]:
+    """The height of each storey's floor, lowest first."""
+    points = voxels.surface()[0]
+    if not len(points):
+        return []
+    floors, (heights, areas) = [_floor(voxels, points)[0]], _levels(voxels, points)
+    for first in np.flatnonzero(areas > _LEAST_FLOOR_M2):
+        height = float(heights[first + areas[first : first + 3].argmax()])
+        if all(abs(height - other) > _STOREY_M for other in floors):
+            floors.append(height)
+    return sorted(floors)
+
+
 def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:
     """The height of the lowest large level surface, and True; or, if no floor was seen, one below the map."""
-    size = voxels.voxel_m
-    stride = len(points) // _MOST_SAMPLED + 1 | 1  # Odd, so that it favours no layer of a block.
+    (heights, areas), bottom = _levels(voxels, points), float(np.percentile(points[:: _stride(points), 2], 2))
+    if len(heights):
+        first = int(np.argmax(areas >= 0.25 * areas.max()))
+        layer = first + int(areas[first : first + 3].argmax())
+        height = float(heights[layer])
+        # Robots put z = 0 at or above the floor, so a small surface well above that is a table's top.
+        if areas[layer] > (0.1 if height < _LOW_M else _LEAST_FLOOR_M2) and height < bottom + _LOW_M:
+            return height, True
+    return min(bottom - voxels.voxel_m, max(bottom - 1, 0)), False
+
+
+def _levels(voxels: "VoxelMap", points: Array) -> tuple[Array, Array]:
+    """The height of each layer of voxels, and its square metres of surface that have empty space above them."""
+    size, stride = voxels.voxel_m, _stride(points)
     points = points[::stride]
     above = [voxels.occupancy(points + np.array([0, 0, n * size])) for n in (1, 2, 3)]
     tops = np.floor(points[(above[0] <= 0) & (above[1] <= 0) & (np.minimum(above[1], above[2]) < 0), 2] / size)
-    bottom = float(np.percentile(points[:, 2], 2))
-    if len(tops):
-        counts = np.bincount((tops - tops.min()).astype(int))
-        first = int(np.argmax(counts >= 0.25 * counts.max()))
-        layer = first + int(counts[first : first + 3].argmax())
-        height = float((tops.min() + layer + 0.5) * size)
-        # Robots put z = 0 at or above the floor, so a small surface well above that is a table's top.
-        if counts[layer] * stride * size**2 > (0.1 if height < _LOW_M else 4) and height < bottom + _LOW_M:
-            return height, True
-    return min(bottom - size, max(bottom - 1, 0)), False
+    lowest = tops.min() if len(tops) else 0
+    counts = np.bincount((tops - lowest).astype(int))
+    return (lowest + np.arange(len(counts)) + 0.5) * size, counts * stride * size**2
+
+
+def _stride(points: Array) -> int:
+    """Odd, so that it favours no layer of a block."""
+    return len(points) // _MOST_SAMPLED + 1 | 1

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import apply, invert, separation
+from memory_nodes.geometry.transforms import apply, are_within, invert, separation
 from memory_nodes.mapping.views import View
 
 Reference = tuple[View, Array]
@@ -84,9 +84,8 @@ def search(view: View, guesses: list[Array], references: list[Reference], best: 
     for i, guess in enumerate(guesses):
         if not any(np.allclose(guess, tried) for tried in guesses[:i]):
             fit = register(view, guess, references, WIDE)
-            if (
-                fit.quality > best.quality + (0.03 if best.agreeing < 0.6 else 0.08)
-                and np.less(separation(fit.world_from_camera, guess), MOST_DRIFT).all()
+            if fit.quality > best.quality + (0.03 if best.agreeing < 0.6 else 0.08) and are_within(
+                fit.world_from_camera, guess, MOST_DRIFT
             ):
                 best = fit
     return best

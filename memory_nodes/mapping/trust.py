@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.transforms import separation
+from memory_nodes.geometry.transforms import are_within
 from memory_nodes.mapping.keyframes import Keyframes
 from memory_nodes.mapping.registration import MOST_DRIFT, WIDE, Fit, Reference, register, search
 from memory_nodes.mapping.views import View
@@ -26,9 +26,7 @@ class Standing(Enum):
 def standing(fit: Fit, references: list[Reference]) -> Standing:
     """A floor agrees under most wrong poses, so it counts only from a viewpoint that is known too."""
     against = fit.intruding + fit.missing
-    familiar = any(
-        np.less(separation(fit.world_from_camera, pose), _FAMILIAR_VIEWPOINT).all() for _, pose in references
-    )
+    familiar = any(are_within(fit.world_from_camera, pose, _FAMILIAR_VIEWPOINT) for _, pose in references)
     if fit.upright > max(0.08, against) or (familiar and fit.agreeing > max(0.6, 4 * against)):
         return Standing.AGREES
     return Standing.CONTRADICTS if against > max(0.12, 2.5 * fit.upright) else Standing.UNTESTED
@@ -37,10 +35,7 @@ def standing(fit: Fit, references: list[Reference]) -> Standing:
 def is_known_elsewhere(view: View, pose: Array, keyframes: Keyframes, taken_by: int) -> bool:
     """Whether this very view is stored with quite another pose: a wrong origin, even where the maps do not meet."""
     twin = keyframes.twin(view, taken_by)
-    if (
-        twin is None
-        or np.less(separation(twin.anchor.world_from_camera, pose), np.multiply(MOST_DRIFT, (1.5, 4))).all()
-    ):
+    if twin is None or are_within(twin.anchor.world_from_camera, pose, np.multiply(MOST_DRIFT, (1.5, 4))):
         return False
     fit = register(view, twin.anchor.world_from_camera, [keyframes.reference(twin)], WIDE)
     return fit.agreeing > 0.7 and fit.upright > 0.08 and fit.intruding + fit.missing < 0.03

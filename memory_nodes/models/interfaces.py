@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 MAX_PROPOSALS = 100
 
-Family: TypeAlias = Literal["owlvit", "siglip", "grounding-dino", "sam"]
+Family: TypeAlias = Literal["owlvit", "siglip", "grounding-dino", "sam", "idefics3"]
 """An architecture, by its `model_type` in transformers."""
 
 Tower: TypeAlias = Literal["image", "text"]
@@ -66,6 +66,13 @@ class Encoder(Protocol):
 
     def logits(self, cosines: Array) -> Array:
         """The log odds that a picture shows a phrase, from the cosine of their vectors."""
+
+
+class ReadingEncoder(Encoder, Protocol):
+    """The encoder that questions are read with."""
+
+    def is_word(self, word: str) -> bool:
+        """Whether a word is common enough to be no typo."""
 
 
 @dataclass(frozen=True)

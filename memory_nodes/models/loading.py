@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memory_nodes.errors import InputError
 from memory_nodes.models.devices import choose_device
-from memory_nodes.models.interfaces import Detector, Encoder, Family, Network
+from memory_nodes.models.interfaces import Detector, Family, Network, ReadingEncoder
 from memory_nodes.models.on_cpu import CpuNetwork
 from memory_nodes.models.on_torch import TorchNetwork
 from memory_nodes.models.owlvit import OwlDetector
@@ -32,7 +32,7 @@ def load_detector(settings: ModelSettings, words: Sequence[str], remember: bool 
     return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, settings), words, remember)
 
 
-def load_encoder(settings: ModelSettings) -> Encoder:
+def load_encoder(settings: ModelSettings) -> ReadingEncoder:
     """The image-text encoder. Raises ModelError if its weights cannot be had."""
     weights = settings.encoder_weights
     return SiglipEncoder(identity(weights), _network("siglip", weights, settings))

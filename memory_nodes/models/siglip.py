@@ -13,7 +13,7 @@ TEMPLATE = "a low resolution photo of a {}."
 
 
 class SiglipEncoder:
-    """An `Encoder`."""
+    """A `ReadingEncoder`."""
 
     def __init__(self, name: str, network: Network) -> None:
         self.name = name
@@ -28,6 +28,11 @@ class SiglipEncoder:
     def embed_texts(self, texts: Sequence[str], remember: bool = False) -> Array:
         """(N, D) unit vectors of bare noun phrases."""
         return embed_phrases(self._network, TEMPLATE, texts, remember)
+
+    def is_word(self, word: str) -> bool:
+        """Whether the tokenizer has a word whole, or but for a plural's ending."""
+        forms = word, word.removesuffix("s"), word.removesuffix("es")
+        return any(self._network.tokenizer.token_to_id(f"\N{LOWER ONE EIGHTH BLOCK}{form}") for form in forms)
 
     def logits(self, cosines: Array) -> Array:
         """The log odds of a match."""

@@ -23,6 +23,7 @@ _CLASSES = {
     "siglip": "SiglipModel",
     "grounding-dino": "GroundingDinoForObjectDetection",
     "sam": "SamModel",
+    "idefics3": "Idefics3ForConditionalGeneration",
 }
 
 

@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.perception.colours import palette_of
 from memory_nodes.perception.outlines import Outline
 from memory_nodes.perception.surroundings import contrast_with
 from memory_nodes.records import AROUND, UNRANGED, Frame, Imprint
-
-_PALETTE_BINS = (4, 12, 12)
 
 
 def balanced(picture: Array) -> Array:
@@ -28,21 +27,14 @@ def crop(picture: Array, box: tuple[int, ...]) -> Array:
 
 
 def palette(frame: Frame, outline: Outline) -> Array:
-    """Square roots of a smoothed histogram of brightness and two colour ratios, so that a dot product compares two."""
+    """A thing's colours, without those of its support."""
     colours = frame.colour[outline.v[outline.thing], outline.u[outline.thing]].astype(np.float32)
     weights = np.ones(len(colours))
     if outline.support is not None:
         # Depth and colour never line up exactly, so the mask holds some of the support, which also tells the light.
         weights = np.clip(contrast_with(colours, outline.support, 0.5) / 50, 0.01, 1) ** 2
         colours *= np.clip(np.sqrt(180 / (outline.support.max() + 1)), 0.8, 1.25)
-    red, green, blue = np.log(colours + 30).T  # Shade leaves ratios alone; the offset calms those of dark pixels.
-    shares = np.sqrt(colours.max(axis=1) / 255) - 0.125, (red - green + 0.8) / 2.6, (green - blue + 1) / 2.6
-    light, a, b = (
-        np.exp(-((np.clip(share * n, 0, n - 1)[:, None] - np.arange(n)) ** 2))
-        for share, n in zip(shares, _PALETTE_BINS, strict=True)
-    )
-    histogram = (light[:, :, None] * a[:, None]).reshape(len(colours), -1).T @ (b * weights[:, None])
-    return np.sqrt(histogram.ravel() / histogram.sum()).astype(np.float32)
+    return palette_of(colours, weights)
 
 
 def points(frame: Frame, outline: Outline) -> Array:

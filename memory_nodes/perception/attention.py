@@ -10,7 +10,7 @@ from memory_nodes.mapping.comparison import Comparison
 from memory_nodes.mapping.views import View
 from memory_nodes.records import SECOND
 
-Reason: TypeAlias = Literal["new surface", "change", "doubt", "better view", "stale"]
+Reason: TypeAlias = Literal["new surface", "change", "doubt", "better view", "stale", "motion"]
 
 _NOVELTY = 0.2
 _LEAST_GAP = 0.3 * SECOND

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_nodes.errors import ModelError
-from memory_nodes.models.interfaces import Encoder
+from memory_nodes.models.interfaces import ReadingEncoder
 from memory_nodes.models.loading import load_detector, load_encoder
 from memory_nodes.models.weights import identity
 from memory_nodes.perception.vocabulary import MAX_EXTRA_WORDS, Word, vocabulary
@@ -27,7 +27,7 @@ def words_for(db: Database, settings: Settings) -> tuple[Word, ...]:
     return vocabulary([*(db.fact("vocabulary") or []), *settings.vocabulary])
 
 
-def encoder_for(db: Database, settings: Settings) -> Encoder:
+def encoder_for(db: Database, settings: Settings) -> ReadingEncoder:
     """The encoder whose vectors the memory holds."""
     encoder = load_encoder(models_for(db, settings))
     _require(db, encoder.name)

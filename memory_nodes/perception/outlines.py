@@ -8,8 +8,8 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.shapes import area, shared_area
-from memory_nodes.perception.surroundings import SMALL_M, Ground, Window, find_ground, find_standing, on_supports
-from memory_nodes.records import AROUND, FLAT, SOLID, UNRANGED, Frame
+from memory_nodes.perception.surroundings import Ground, Window, find_ground, find_standing, on_supports
+from memory_nodes.records import AROUND, FLAT, SMALL_M, SOLID, UNRANGED, Frame
 
 _FREE = 0.7
 _OTHER = 255

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.records import Frame
+from memory_nodes.records import SMALL_M, Frame
 
-SMALL_M = 0.5
 """Up to this size, a thing's place on its support is as good as its own depth."""
 _GRID = 72
 _LEAST_CONTRAST = 28

@@ -1,34 +1,41 @@
 """Answers, each with its evidence."""
 
-from collections.abc import Callable
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
-import numpy as np
+from memory_nodes.history.events import Event
+from memory_nodes.history.habits import chance_unchanged
+from memory_nodes.history.listing import Passer
+from memory_nodes.history.objects import position
+from memory_nodes.history.sentences import coordinates, definite, duration, listed, moment, place, whereabouts
+from memory_nodes.query.meaning import SURE
+from memory_nodes.query.places import words_for
+from memory_nodes.query.selection import MOST, Fit, Selection
+from memory_nodes.query.typed import Query
+from memory_nodes.records import END_OF_TIME, Position
 
-from memory_nodes.geometry.arrays import Array
-from memory_nodes.history.events import Position, position
-from memory_nodes.history.objects import Thing
-from memory_nodes.history.sentences import between, coordinates, moment, place
-from memory_nodes.records import Stay
+Status: TypeAlias = Literal["answered", "absent", "unknown", "unclear"]
 
-_MOST_MATCHES = 10
-_SURE, _ALSO_RAN = 2.0, 2.0
-"""The odds from which an answer is not hedged, and how far behind the best a further match may be."""
-_UNLISTED_HANDICAP = 1.5
+_ALSO_RAN = 2.0
+"""How far behind the best a further match may be."""
 _ABSENT_HANDICAP = 1.0
 """A thing that is gone must fit this much better than one that is there to be the answer."""
+_MOST_TOLD = 6
 
 
 @dataclass(frozen=True)
 class Match:
-    """One thing that fits a question."""
+    """One thing that fits a question, in the place that the question is about."""
 
     object_id: str | None
     """None for something that was found in a keyframe, and is not a listed object."""
     label: str
     score: float
     status: Literal["present", "absent"]
+    """`absent`: that place has since been seen empty."""
     position: Position
     place: str
     time: int
@@ -36,67 +43,170 @@ class Match:
     keyframe_id: str
     box: tuple[int, ...]
     """Left, top, right and bottom of the thing in the keyframe's picture."""
+    age: int
+    """From that time until the question."""
+    chance: float
+    """That it is there at the time of the question."""
+    room: str | None
+    colour: str
+    detail: str
+    """What tells it from the other matches."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`absent`: seen to have gone. `unknown`: never seen. `unclear`: the question was not understood."""
+    """`absent`: seen to have gone. `unknown`: never seen. `unclear`: not all of the question could be used."""
 
-    status: Literal["answered", "absent", "unknown", "unclear"]
+    status: Status
     text: str
     matches: tuple[Match, ...] = ()
     """Best first."""
+    events: tuple[Event, ...] = ()
+    """The latest first."""
+    passers: tuple[Passer, ...] = ()
+    count: int = 0
+    """How many fit. The lists are cut at 50."""
+    unused: tuple[str, ...] = ()
+    query: Query | None = None
+    """How the question was read."""
 
 
-Odds = Callable[[dict[str, float], Array], float]
-"""From a thing's word votes and embedding to a number that is above 0 if it fits."""
+def ranked(selection: Selection, found: Sequence[Fit]) -> list[Fit]:
+    """Best first, without those that fit much worse. Of two look-alikes, the one that is likelier to be there leads."""
+    meaning = selection.recognition.meaning
+    largeness = meaning.largeness if meaning else 0
+
+    def rank(fit: Fit) -> float:
+        size = 2 * largeness * math.log(fit.stay.summary.length) if largeness else 0
+        if selection.is_timed and not selection.is_by_past:
+            return fit.odds + size
+        fresh = math.log(chance_unchanged(fit.thing, selection.known.time - fit.stay.last_seen) + 0.2)
+        return fit.odds + size + fresh - _ABSENT_HANDICAP * (not fit.thing.present)
+
+    order = sorted(found, key=rank, reverse=True)
+    return [fit for fit in order if fit.odds > order[0].odds - _ALSO_RAN]
 
 
-def fitting(things: list[Thing], odds: Odds, largeness: int = 0) -> list[tuple[Thing, float]]:
-    """The things that fit, with their odds, best first. `largeness` of 1 favours large ones, and -1 small ones."""
-
-    def rank(found: tuple[Thing, float]) -> float:
-        stay = found[0].latest
-        return float(
-            found[1] + 2 * largeness * np.log(stay.summary.length) - _ABSENT_HANDICAP * (stay.gone is not None)
-        )
-
-    scored = [(thing, odds(thing.votes, thing.embedding) - _UNLISTED_HANDICAP * (not thing.listed)) for thing in things]
-    return sorted((found for found in scored if found[1] > 0), key=rank, reverse=True)
+def answer_with(selection: Selection, status: Status, text: str, found: Sequence[Fit]) -> Answer:
+    """A sentence, and some things as its evidence."""
+    shown = found[:MOST]
+    matches = tuple(_match(selection, *pair) for pair in zip(shown, _details(selection, shown), strict=True))
+    return Answer(status, text, matches, count=max(len(found), selection.total))
 
 
-def answer_with(name: str, found: list[tuple[Thing, float]]) -> Answer:
-    """Say where the best of the things is, or that none was seen."""
-    if not found:
-        return Answer("unknown", f"I have not seen the {name}.")
-    found = [(thing, odds) for thing, odds in found if odds > found[0][1] - _ALSO_RAN][:_MOST_MATCHES]
-    matches = tuple(_match(thing, odds) for thing, odds in found)
-    stay, sure = found[0][0].latest, found[0][1] > _SURE and found[0][0].listed
-    subject = f"The {name}" if sure else f"What may be the {name}"
-    if stay.gone is not None:
+def nothing(selection: Selection) -> Answer:
+    """That nothing fits, with the conditions that it had to meet."""
+    if missing := selection.places.missing:
         return Answer(
-            "absent", f"{subject} was {_where(stay)}, but went {between(stay.last_seen, stay.gone)}.", matches
+            "unknown", f"I have not seen {listed([definite(name) for name in dict.fromkeys(missing)], 'or')}."
         )
-    text = f"{subject} was last seen {_where(stay)}, at {moment(stay.last_seen)}."
-    if others := sum(match.status == "present" for match in matches[1:]):
-        text += f" {others} more may fit."
-    return Answer("answered", text, matches)
+    if selection.query.asks in ("list", "count", "exists") and selection.name != "thing":
+        return Answer("unknown", f"I have seen no {selection.name}{conditions(selection)}.")
+    name = "anything" if selection.name == "thing" else definite(selection.name)
+    return Answer("unknown", f"I have not seen {name}{conditions(selection)}.")
+
+
+def conditions(selection: Selection) -> str:
+    """Such as " move from the desk since 2026-03-02 08:00:00"."""
+    query, (start, end) = selection.query, selection.window
+    verb = {
+        "any": "change",
+        "moved": "move",
+        "appeared": "appear",
+        "disappeared": "go",
+        "missing": "go",
+        "closed": "close",
+    }
+    verb |= {"open": "open", "on": "come on", "off": "go off"}
+    if start == end:
+        when = f"at {moment(start)}"
+    elif end == END_OF_TIME:
+        when = f"since {moment(start)}" if start else ""
+    else:
+        when = f"between {moment(start)} and {moment(end)}" if start else f"before {moment(end)}"
+    parts = [
+        query.state if query.asks != "state" else None,
+        verb[query.change or "moved"] if query.is_by_change else None,
+        *(words_for(query.origin, "from"), words_for(query.destination, "to"), words_for(query.was + query.places)),
+        query.actor and f"by {'a person' if query.actor == 'person' else query.actor.title()}",
+        when,
+    ]
+    return "".join(f" {part}" for part in parts if part)
+
+
+def is_sure(fit: Fit) -> bool:
+    """Whether an answer about it needs no hedge."""
+    return fit.odds > SURE and fit.thing.listed
+
+
+def called(selection: Selection, fit: Fit) -> str:
+    """Such as "the red mug", or "what may be the red mug"."""
+    own = fit.thing.name or not selection.recognition.is_specific or selection.recognition.likeness
+    name = definite(fit.thing.called if own else selection.name)
+    return name if is_sure(fit) else f"what may be {name}"
+
+
+def where(selection: Selection, fit: Fit) -> str:
+    """Its place in words, or else its position."""
+    return place(selection.known, fit.stay) or coordinates(fit.stay)
+
+
+def ago(selection: Selection, stamp: int) -> str:
+    """Such as "3 hours ago (2026-03-02 08:07:32)"."""
+    age = selection.now - stamp
+    return f"{duration(age) + ' ago' if age > 1.5e9 else 'just now'} ({moment(stamp)})"
+
+
+def told_apart(selection: Selection, found: Sequence[Fit], total: int = 0, placed: bool = True) -> str:
+    """The things one by one, each with what the others do not share; and unless that is known, its place."""
+    shown = found[:_MOST_TOLD]
+    more = max(len(found), total) - len(shown)
+    return listed([*_details(selection, shown, placed), *[f"{more} more"] * (more > 0)])
 
 
 def score_of(odds: float) -> float:
     """From 0 to 1. Up to a half, an answer is hedged."""
-    return round(float(1 / (1 + np.exp(_SURE - odds))), 3)
+    return round(1 / (1 + math.exp(min(SURE - odds, 50))), 3)
 
 
-def _where(stay: Stay) -> str:
-    return ", ".join(filter(None, [place(stay), coordinates(stay)]))
+def _details(selection: Selection, found: Sequence[Fit], placed: bool = True) -> list[str]:
+    """A name and a colour; then, for those that are still alike, a place, a neighbour and at last a position."""
+    labels = Counter(fit.thing.label for fit in found)
+    names = [
+        definite(thing.name or (f"{thing.colour} {thing.label}" if labels[thing.label] > 1 else thing.label))
+        for thing in (fit.thing for fit in found)
+    ]
+    details = names
+    for level, describe in enumerate(
+        (whereabouts, place, lambda known, stay: f"{whereabouts(known, stay)} {coordinates(stay)}")
+    ):
+        counts = Counter(details)
+        details = [
+            " ".join(f"{name} {describe(selection.known, fit.stay)}".split())
+            if counts[text] > 1 or (placed and not level)
+            else text
+            for name, text, fit in zip(names, details, found, strict=True)
+        ]
+    gone = (fit.stay is not fit.thing.latest or not fit.thing.present for fit in found)
+    return [text + " (since gone)" * left for text, left in zip(details, gone, strict=True)]
 
 
-def _match(thing: Thing, odds: float) -> Match:
-    stay = thing.latest
-    status: Literal["present", "absent"] = "present" if stay.gone is None else "absent"
-    score = score_of(odds)
-    evidence = stay.last_seen, stay.summary.keyframe, stay.summary.box
+def _match(selection: Selection, fit: Fit, detail: str) -> Match:
+    thing, stay, room = fit.thing, fit.stay, selection.known.room_of(fit.stay)
+    there, age = stay is thing.latest and thing.present, max(selection.now - stay.last_seen, 0)
     return Match(
-        stay.object_id if thing.listed else None, thing.label, score, status, position(stay), place(stay), *evidence
+        object_id=thing.id if thing.listed else None,
+        label=thing.label,
+        score=score_of(fit.odds),
+        status="present" if there else "absent",
+        position=position(stay),
+        place=place(selection.known, stay),
+        time=stay.last_seen,
+        keyframe_id=stay.summary.keyframe,
+        box=stay.summary.box,
+        age=age,
+        chance=chance_unchanged(thing, age) if there else 0.0,
+        room=room.name if room else None,
+        colour=thing.colour,
+        detail=detail,
     )

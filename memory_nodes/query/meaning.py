@@ -1,14 +1,45 @@
 """How well things fit a phrase. A label is a guess, so a thing's embedding has a say beside its words."""
 
-from functools import lru_cache
+import math
+from functools import cached_property
+from typing import Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.models.interfaces import Encoder
+from memory_nodes.perception.colours import COLOURS, colour_shares
 from memory_nodes.perception.vocabulary import Word
+from memory_nodes.query.names import is_headed, kinds_named
 
-_SIZES = dict.fromkeys(("big", "large", "tall", "long"), 1) | dict.fromkeys(("small", "little", "tiny", "short"), -1)
+SIZE_WORDS = dict.fromkeys(("big", "large", "tall", "long", "biggest", "largest", "tallest"), 1)
+SIZE_WORDS |= dict.fromkeys(("small", "little", "tiny", "short", "mini", "smallest"), -1)
+COLOUR_WORDS = {colour: colour for colour in COLOURS} | {"silver": "grey", "beige": "brown", "tan": "brown"}
+COLOUR_WORDS |= {"gold": "yellow", "golden": "yellow", "violet": "purple", "navy": "blue", "turquoise": "blue"}
+COLOUR_WORDS |= {"teal": "green", "cream": "white", "maroon": "red"}
+GENERIC = frozenset("thing things object objects item items stuff something anything everything one ones".split())
+SURE = 2.0
+"""The odds from which an answer is not hedged."""
+_SHADES = ("dark", "light", "bright", "pale", "and", "coloured")
+_NEIGHBOURS = "black-grey grey-white red-orange red-pink orange-brown orange-yellow red-brown blue-purple pink-purple"
+"""Colours that shade or lamplight turn into each other."""
+
+
+class Looks(Protocol):
+    """What is known of a thing's appearance."""
+
+    @property
+    def votes(self) -> dict[str, float]:
+        """Words with their probabilities."""
+
+    @property
+    def embedding(self) -> Array:
+        """From the image-text encoder."""
+
+    @property
+    def palette(self) -> Array:
+        """Its colours."""
 
 
 class Lexicon:
@@ -16,63 +47,91 @@ class Lexicon:
 
     def __init__(self, words: tuple[Word, ...], encoder: Encoder) -> None:
         self.words, self.encoder = words, encoder
-        self._vectors = encoder.embed_texts([word.name for word in words], remember=True)
-        self._best = lru_cache(8192)(lambda vector: (self._vectors @ np.frombuffer(vector, np.float32)).max())
+        self.vectors = encoder.embed_texts([word.name for word in words], remember=True)
+        self.rows = {word.name: n for n, word in enumerate(words)}
+        tinted = encoder.embed_texts(["object", *(f"{colour} object" for colour in COLOURS)], remember=True)
+        self.tints = tinted[1:] - tinted[1:].mean(axis=0)
+        """What each of COLOURS adds to a phrase's vector."""
+        self._best = WeakKeyDictionary[Looks, tuple[Array, float]]()
 
-    def best_logit(self, embedding: Array) -> float:
-        """The encoder's log odds for the word that suits a picture best."""
-        return float(self.encoder.logits(self._best(embedding.astype(np.float32).tobytes())))
+    def best_logit(self, thing: Looks) -> float:
+        """The encoder's log odds for the word that suits a thing best."""
+        if (known := self._best.get(thing)) is None or known[0] is not thing.embedding:
+            best = float(self.encoder.logits((self.vectors @ thing.embedding).max()))
+            known = self._best[thing] = thing.embedding, best
+        return known[1]
+
+    def colours(self, thing: Looks) -> Array:
+        """The chance of each of COLOURS being the word for a thing, by its pixels and by the encoder."""
+        said = self.encoder.logits(self.tints @ thing.embedding)
+        odds = (colour_shares(thing.palette) + 0.03) * np.exp(0.5 * (said - said.max()))
+        return odds / odds.sum()
 
 
 class Meaning:
-    """One phrase, beside the vocabulary's words as its rivals."""
+    """One phrase, beside the vocabulary's words as its rivals.
+
+    Sizes, colours and the vocabulary's names are understood apart, so that only other words need the text network.
+    """
 
     def __init__(self, phrase: str, lexicon: Lexicon) -> None:
-        first, _, rest = phrase.partition(" ")
-        self.largeness = _SIZES.get(first, 0) if rest else 0
-        """1 for "big X" and -1 for "small X". A crop does not show size, but the thing's points do."""
-        self.phrase, self.words, self.encoder = rest if self.largeness else phrase, lexicon.words, lexicon.encoder
-        self.kinds, self.is_plain = kinds_named(self.phrase, self.words)
-        self._lexicon, self.vector = lexicon, self.encoder.embed_texts([self.phrase])[0]
+        self.words, self.encoder, self._lexicon = lexicon.words, lexicon.encoder, lexicon
+        rest, self.largeness, colours = phrase.split(), 0, list[str]()
+        while len(rest) > 1 and not kinds_named(" ".join(rest), self.words)[1]:
+            if rest[0] in SIZE_WORDS:
+                self.largeness = SIZE_WORDS[rest[0]]
+            elif rest[0] in COLOUR_WORDS:
+                colours.append(COLOUR_WORDS[rest[0]])
+            elif rest[0] not in _SHADES or not (colours or rest[1] in COLOUR_WORDS):
+                break
+            rest.pop(0)
+        self.name, self.phrase = " ".join(rest), " ".join([*colours, *rest])
+        """Without sizes and colours; and without sizes, since a crop does not show them, but a thing's points do."""
+        self.is_generic = not rest or self.name in GENERIC
+        self.kinds, self.is_plain = ({}, False) if self.is_generic else kinds_named(self.name, self.words)
+        self.is_loose = bool(self.kinds) and not self.is_plain and not is_headed(self.name, self.kinds, self.words)
+        """Whether it only mentions those kinds, as "laptop sleeve" does. No answer to it is then sure."""
+        self._colours = [_affinities(colour) for colour in colours]
+
+    @cached_property
+    def vector(self) -> Array:
+        """Of the whole phrase."""
+        return self.encoder.embed_texts([self.phrase])[0]
+
+    @cached_property
+    def _vectors(self) -> Array:
+        if self.is_plain:
+            return self._lexicon.vectors[[self._lexicon.rows[name] for name in self.kinds]]
+        return self.vector[None]
 
     def logit(self, embedding: Array) -> float:
-        """The encoder's log odds that a picture shows the phrase."""
-        return float(self.encoder.logits(embedding @ self.vector))
+        """The encoder's log odds that a picture shows such a thing."""
+        return float(self.encoder.logits((self._vectors @ embedding).max()))
 
-    def odds(self, votes: dict[str, float], embedding: Array) -> float:
-        """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess.
+    def odds(self, thing: Looks) -> float:
+        """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess."""
+        odds = min(self._kind_odds(thing), SURE if self.is_loose else math.inf)
+        if self._colours and odds > -2:
+            chances = self._lexicon.colours(thing)
+            fit = min(len(self._colours) * float(chances @ wanted) for wanted in self._colours)
+            odds += min(1.6 * math.log((fit + 0.02) / 0.45), 1) - 1.5 * self.is_generic
+        return odds
 
-        The phrase has to come close to the word that suits the thing best, whichever that is.
-        """
-        margin = self.logit(embedding) - self._lexicon.best_logit(embedding)
+    def _kind_odds(self, thing: Looks) -> float:
+        """The phrase has to come close to the word that suits the thing best, whichever that is."""
+        if self.is_generic:
+            return 2 * SURE
+        margin = self.logit(thing.embedding) - self._lexicon.best_logit(thing)
         if not self.kinds:
             return margin + 2.5
-        support = sum(votes.get(name, 0) * weight for name, weight in self.kinds.items())
+        support = sum(thing.votes.get(name, 0) * weight for name, weight in self.kinds.items())
         if self.is_plain and support > 0.99:  # Only the user's own detector is this sure, and it knows its classes.
             margin = max(margin, -2)
-        return float(0.5 * margin + np.log(0.003 + min(support / max(0.4, *votes.values()), 1)) + 3.7)
+        return 0.5 * margin + math.log(0.003 + min(support / max(0.4, *thing.votes.values()), 1)) + 3.7
 
 
-def kinds_named(phrase: str, words: tuple[Word, ...]) -> tuple[dict[str, float], bool]:
-    """The words that a phrase names, each with a weight; and whether it says nothing beyond such a name."""
-    asked = _stems(phrase)
-    names = [(word.name, _stems(name)) for word in words for name in (word.name, *word.synonyms)]
-    exact = {word: 1.0 for word, name in names if name == asked}
-    narrower = {word: 0.5 if exact else 1.0 for word, name in names if name.endswith(asked)}
-    if narrower:
-        return ({} if exact else {word: 0.5 for word, name in names if asked in name}) | narrower | exact, True
-    within = {name: word for word, name in names if name in asked}
-    heads = [name for name in within if asked.endswith(name)] or list(within)
-    longest = max(heads, key=len, default=None)
-    return (kinds_named(longest, words)[0] if longest else {}), False
-
-
-@lru_cache(8192)
-def _stems(text: str) -> str:
-    """Words between spaces, with singular and plural made alike."""
-    stems = []
-    for word in text.replace("-", " ").split():
-        stem = word if len(word) < 4 or word.endswith("ss") else word.removesuffix("s")
-        stem = stem.removesuffix("e") if len(stem) > 3 and stem[-2] in "sxhoivf" else stem
-        stems.append(stem[:-1] + {"y": "i", "v": "f"}.get(stem[-1], stem[-1]))
-    return f" {' '.join(stems)} "
+def _affinities(colour: str) -> Array:
+    pairs = [pair.split("-") for pair in _NEIGHBOURS.split()]
+    return np.array(
+        [1 if other == colour else 0.25 * (sorted((colour, other)) in map(sorted, pairs)) for other in COLOURS]
+    )

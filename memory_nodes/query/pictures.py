@@ -2,12 +2,15 @@
 
 from memory_nodes.graph.arrivals import check_keyframe
 from memory_nodes.graph.presence import Verdict
+from memory_nodes.graph.relations import relate
 from memory_nodes.graph.summaries import summarise
+from memory_nodes.history.objects import Thing
 from memory_nodes.mapping.keyframes import Keyframes
 from memory_nodes.models.loading import load_detector
 from memory_nodes.perception.perceiver import Perceiver
 from memory_nodes.perception.vocabulary import Word
 from memory_nodes.query.meaning import Meaning
+from memory_nodes.query.selection import Fit, Selection
 from memory_nodes.records import Anchor, Sighting, Stay
 from memory_nodes.settings import ModelSettings
 from memory_nodes.store import keyframes
@@ -18,10 +21,15 @@ _RANGE_M = 10.0
 _SLACK_M = 0.05
 
 
-def search_pictures(
-    db: Database, meaning: Meaning, promise: dict[str, float], hints: list[str], now: int, models: ModelSettings
-) -> list[tuple[Stay, float]]:
-    """The best find, with its odds, if there is one. `hints` are tried first, then keyframes by their `promise`."""
+def search_pictures(db: Database, selection: Selection, models: ModelSettings) -> list[Fit]:
+    """The best find, if there is one. Keyframes with a glimpse of the thing are tried first, then the likeliest."""
+    known, meaning, now = selection.known, selection.recognition.meaning, selection.known.time
+    assert meaning
+    glimpses = [
+        (meaning.odds(thing), thing.latest.summary.keyframe) for thing in known.things.values() if not thing.listed
+    ]
+    hints = [keyframe for odds, keyframe in sorted(glimpses, reverse=True) if odds > 1.5]
+    promise = {key: meaning.logit(vector) for key, vector in keyframes.embeddings(db).items()}
     taken = [k for k in keyframes.read(db) if k.anchor.stamp <= now and k.anchor.id in promise]
     index = Keyframes(lambda keyframe: keyframes.read_picture(db, keyframe.anchor.id), taken)
     chosen = sorted(taken, key=lambda k: (k.anchor.id not in hints[:2], -promise[k.anchor.id]))[:_MOST_PICTURES]
@@ -37,16 +45,18 @@ def search_pictures(
         for sighting in perceiver.find(index.frame(keyframe), names)
     ]
     anchor, sighting, score = max(finds, key=lambda find: find[2], default=(None, None, 0.0))
-    return [(_followed(index, anchor, sighting), score)] if anchor and sighting and score > 0 else []
+    if not (anchor and sighting and score > 0):
+        return []
+    stay = _followed(index, anchor, sighting)
+    stay.relations = relate(stay, [thing.latest for thing in known.listing() if thing.present])
+    return [Fit(Thing([stay]), stay, score)]
 
 
 def _score(meaning: Meaning, sighting: Sighting, names: dict[str, float]) -> float:
     """One picture is thin evidence, so detector and encoder must both be sure."""
     chance = sum(sighting.votes.get(name, 0) for name in names)
     shown = meaning.logit(sighting.embedding) + 3
-    return min(
-        6 * (chance - 0.35), 6 * (sighting.strength - 0.2), shown, meaning.odds(sighting.votes, sighting.embedding)
-    )
+    return min(6 * (chance - 0.35), 6 * (sighting.strength - 0.2), shown, meaning.odds(sighting))
 
 
 def _followed(index: Keyframes, anchor: Anchor, sighting: Sighting) -> Stay:

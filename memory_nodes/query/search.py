@@ -1,29 +1,54 @@
-"""Routing a question: first the objects, then what looks glimpsed, then the keyframes."""
+"""The router: from a question, by way of a typed query, to the part of the memory that can answer it."""
 
-from collections.abc import Iterator
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from memory_nodes.errors import InputError
+from memory_nodes.errors import ModelError
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.graph.relations import relate
-from memory_nodes.graph.summaries import is_real
-from memory_nodes.history.objects import Thing, things
-from memory_nodes.models.interfaces import Encoder
+from memory_nodes.history.catalogue import Catalogue
+from memory_nodes.history.sentences import listed
+from memory_nodes.models.interfaces import ReadingEncoder
 from memory_nodes.models.loading import load_encoder
 from memory_nodes.perception.loading import encoder_for, models_for, words_for
 from memory_nodes.perception.vocabulary import Word
-from memory_nodes.query.answers import Answer, answer_with, fitting
+from memory_nodes.query import happenings, qualities, whereabouts
+from memory_nodes.query.answers import Answer, answer_with, ranked, told_apart
+from memory_nodes.query.english.questions import read_question
+from memory_nodes.query.english.words import Words, tokens
+from memory_nodes.query.likeness import Likeness, portrait_of
 from memory_nodes.query.meaning import Lexicon, Meaning
-from memory_nodes.query.question import thing_asked_for
-from memory_nodes.records import END_OF_TIME
+from memory_nodes.query.names import owner_and_name
+from memory_nodes.query.recognition import Recognition
+from memory_nodes.query.selection import Selection
+from memory_nodes.query.typed import Asks, Query
+from memory_nodes.records import Portrait, Stay
 from memory_nodes.settings import ModelSettings, Settings
-from memory_nodes.store import keyframes
+from memory_nodes.store import keyframes, lessons
 from memory_nodes.store.database import Database
 
-_SAME_PICTURE = 0.78
-"""The cosine from which two crops are more often than not of one thing."""
+_ROUTES: dict[Asks, Callable[[Selection], Answer]] = {
+    "where": whereabouts.answer_where,
+    "last seen": whereabouts.answer_where,
+    "usually": whereabouts.answer_usually,
+    "list": whereabouts.answer_list,
+    "count": whereabouts.answer_list,
+    "exists": whereabouts.answer_list,
+    "colour": qualities.answer_quality,
+    "size": qualities.answer_quality,
+    "state": qualities.answer_quality,
+    "changes": happenings.answer_changes,
+    "when": happenings.answer_when,
+    "how long": happenings.answer_how_long,
+    "who": happenings.answer_who,
+    "why": happenings.answer_why,
+    "story": happenings.answer_story,
+    "people": happenings.answer_people,
+}
+_OF_ANYTHING = ("list", "count", "exists", "changes", "people")
+_UNSURE_SCORE = 0.5
 
 
 class Search:
@@ -31,71 +56,191 @@ class Search:
 
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db, self._settings = db, settings
-        self._lexicon = lru_cache(1)(lambda words: Lexicon(words, self._encoder))
-        self._meanings = lru_cache(256)(Meaning)
+        self._lexicons = lru_cache(1)(lambda words: Lexicon(words, self._encoder))
+        self._meanings = lru_cache(1024)(Meaning)
+        self._word_lists = lru_cache(2)(lambda *names: Words(*names, lambda word: self._encoder.is_word(word)))
+        self._vocabulary: tuple[object, tuple[Word, ...], Lexicon | None] = (object(), (), None)
 
-    def ask(self, question: str, now: int | None, image: Array | None, thorough: bool) -> Answer:
-        """Where is X, as known at `now`?"""
-        phrase = thing_asked_for(question)
-        if phrase is None:
-            return Answer("unclear", 'I can answer "where is X?", where X names a thing, with no further condition.')
+    def read(self, known: Catalogue, question: str, now: int) -> Query:
+        """A question as a typed query."""
+        taught = [*(thing.name or "" for thing in known.named), *lessons.read(self._db)]
+        names, rooms = (owner_and_name(name)[1] for name in taught), (room.name for room in known.atlas.current)
+        return read_question(question, now, self._word_lists(self._words, frozenset(names), frozenset(rooms)))
+
+    def ask(self, known: Catalogue, question: str | Query, now: int, image: Array | None, thorough: bool) -> Answer:
+        """`now` is the time of asking, which is no earlier than the catalogue's."""
+        query = self.read(known, question, now) if isinstance(question, str) else question
         if self._db.fact("encoder") is None:
             return Answer("unknown", "This memory holds a map only. Build it without --no-objects to find things.")
-        known = things(self._db, now)
-        real = [thing for thing in known if thing.listed or is_real(thing.latest)]
-        if image is not None:
-            return answer_with("thing in the picture", fitting(real, partial(likeness, self._embed(image))))
-        if not phrase:
-            return Answer("unclear", "Name the thing, or give a picture of it.")
-        meaning = self._meaning(phrase)
-        found = fitting(real, meaning.odds, meaning.largeness)
-        if thorough and not any(thing.listed for thing, _ in found):
-            found += self._unlisted(meaning, known, END_OF_TIME if now is None else now)
-            found.sort(key=lambda pair: -pair[1])
-        return answer_with(phrase, found)
+        likeness = None if image is None else Likeness(self.portrait(image), self._lexicon)
+        if likeness is None and query.unused and isinstance(question, str) and self._settings.language.language_url:
+            query, failure = self._interpreted(question, query, now)
+        else:
+            failure = ""
+        parts = [query, *(_of_other(query, name) for name in query.also)]
+        answers = [self._answer(known, part, now, likeness, thorough, question) for part in parts]
+        answer = answers[0] if len(answers) == 1 else _joined(answers)
+        return replace(answer, text=f"{answer.text} {failure}".strip(), query=query)
+
+    def select(self, known: Catalogue, query: Query, now: int, likeness: Likeness | None = None) -> Selection:
+        """The things that a query is about."""
+        recognition = Recognition(known, query, likeness, self._meaning, self._lessons)
+        return Selection(known, query, now, query.window, recognition, lambda stay: self._eye(known, stay))
+
+    def portrait(self, image: Array) -> Portrait:
+        """How the thing in a picture looks."""
+        return portrait_of(image, self._encoder)
+
+    def likeness(self, portrait: Portrait) -> Likeness:
+        """For comparing things with a picture."""
+        return Likeness(portrait, self._lexicon)
 
     def prepare(self, models: ModelSettings, words: tuple[Word, ...]) -> None:
         """Load the encoder and its text tower ahead of the first question."""
         self._encoder = load_encoder(models)
-        self._meanings("something new", self._lexicon(words))
+        self._lexicons(words).encoder.embed_texts(["something new"])
 
-    def rankings(self, known: list[Thing], text: str, image: Array | None) -> Iterator[list[tuple[Thing, float]]]:
-        """The things that fit a picture, and those that fit a name, for whichever is given."""
-        phrase = thing_asked_for(text)
-        if phrase is None or (text.strip() and not phrase and image is None):
-            raise InputError(f"{text!r} is not the name of a thing. Give places and times as a region and a time.")
-        if image is not None and known:
-            yield fitting(known, partial(likeness, self._embed(image)))
-        if phrase and known:
-            meaning = self._meaning(phrase)
-            yield fitting(known, meaning.odds, meaning.largeness)
+    def _answer(
+        self, known: Catalogue, query: Query, now: int, likeness: Likeness | None, thorough: bool, words: str | Query
+    ) -> Answer:
+        selection = self.select(known, query, now, likeness)
+        recognition = selection.recognition
+        if query.unused:
+            return self._by_meaning(selection, words)
+        if room := query.asks == "where" and not query.places and _where_is_room(known, query.thing):
+            return room
+        if recognition.takes_all and query.asks not in _OF_ANYTHING and not (query.places or selection.is_by_past):
+            return Answer("unclear", "Name the thing, or give a picture of it.")
+        if unseen := self._relate(selection):
+            return unseen
+        kinds = recognition.meaning.kinds if recognition.meaning and recognition.meaning.is_plain else {}
+        if kinds and all(self._words[self._lexicon.rows[name]].role == "animate" for name in kinds):
+            answer = happenings.answer_people(selection, list(kinds))
+        else:
+            answer = _ROUTES[query.asks](selection)
+        plain = query.asks in ("where", "last seen", "exists") and not (query.places or query.state)
+        searchable = plain and recognition.is_specific and not (selection.is_timed or selection.is_by_past)
+        if thorough and searchable and recognition.meaning and not answer.passers:
+            answer = answer if any(match.object_id for match in answer.matches) else self._in_keyframes(selection)
+        unused = [*selection.unused, *[f"{query.owner.title()}'s"] * (not recognition.knows_owner)]
+        if not unused or not answer.matches:
+            return answer
+        cause = "I cannot tell" if recognition.knows_owner else "I have not been taught"
+        return _doubted(answer, f"{cause} which is {listed(unused)}. {answer.text}", unused)
 
-    def _meaning(self, phrase: str) -> Meaning:
-        return self._meanings(phrase, self._lexicon(words_for(self._db, self._settings)))
+    def _relate(self, selection: Selection) -> Answer | None:
+        """Narrow the time to before, after or during another change; or say that there was none."""
+        query = selection.query
+        for side, other in (("before", query.before), ("after", query.after), ("during", query.during)):
+            if other is None:
+                continue
+            if not (other.thing or other.object_id or other.owner):
+                other = other.model_copy(update=query.model_dump(include={"thing", "owner", "object_id"}))
+            inner = self.select(
+                selection.known, other, selection.now, None if other.thing else selection.recognition.likeness
+            )
+            answer = self._relate(inner) or happenings.answer_when(inner)
+            selection.unused += other.unused
+            if not answer.events:
+                return answer
+            event, (start, end) = answer.events[0], selection.window
+            of_changes = query.asks in ("changes", "when", "who", "story") or selection.is_by_past
+            edges = {
+                "before": (start if of_changes else event.after, event.after),
+                "after": (event.before, end if of_changes else event.before),
+                "during": (event.after, event.before),
+            }
+            selection.window = edges[side]
+        return None
 
-    @cached_property
-    def _encoder(self) -> Encoder:
-        return encoder_for(self._db, self._settings)
+    def _by_meaning(self, selection: Selection, question: str | Query) -> Answer:
+        """For a question that was not read whole: the things that its words come closest to."""
+        query, known = selection.query, selection.known
+        found = ranked(selection, selection.things()) if selection.recognition.is_specific else []
+        if not found and isinstance(question, str):
+            phrase = " ".join(word for word in tokens(question) if word[0].isalnum())[:200]
+            selection = self.select(known, Query(thing=phrase), selection.now)
+            found = ranked(selection, selection.things()) if phrase else []
+        text = f"I could not use {listed([repr(words) for words in query.unused])}"
+        text += (
+            f"; closest in meaning: {told_apart(selection, found)}."
+            if found
+            else ", and nothing that I saw comes close."
+        )
+        return _doubted(answer_with(selection, "unclear", text, found), text, list(query.unused))
 
-    def _embed(self, image: Array) -> Array:
-        if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or not image.size:
-            raise InputError(f"The picture must be (height, width, 3) uint8 RGB, not {image.shape} {image.dtype}.")
-        return self._encoder.embed_images([image])[0]
-
-    def _unlisted(self, meaning: Meaning, known: list[Thing], now: int) -> list[tuple[Thing, float]]:
-        """Look for the phrase itself in the keyframes that most likely show it."""
+    def _in_keyframes(self, selection: Selection) -> Answer:
         from memory_nodes.query.pictures import search_pictures
 
-        glimpses = fitting([thing for thing in known if not thing.listed], meaning.odds)
-        hints = [thing.latest.summary.keyframe for thing, _ in glimpses]
-        promise = {key: meaning.logit(vector) for key, vector in keyframes.embeddings(self._db).items()}
-        found = search_pictures(self._db, meaning, promise, hints, now, models_for(self._db, self._settings))
-        neighbours = [thing.latest for thing in known if thing.listed and thing.latest.gone is None]
-        for stay, _ in found:
-            stay.relations = relate(stay, neighbours)
-        return [(Thing([stay]), odds) for stay, odds in found]
+        finds = search_pictures(self._db, selection, models_for(self._db, self._settings))
+        return whereabouts.answer_where(selection, [*selection.things(), *finds])
+
+    def _interpreted(self, question: str, query: Query, now: int) -> tuple[Query, str]:
+        from memory_nodes.query.interpreter import interpret
+
+        try:
+            return interpret(question, now, self._settings.language), ""
+        except ModelError as error:
+            return query, str(error)
+
+    @property
+    def _words(self) -> tuple[Word, ...]:
+        if (own := self._db.fact("vocabulary")) != self._vocabulary[0]:
+            self._vocabulary = own, words_for(self._db, self._settings), None
+        return self._vocabulary[1]
+
+    @property
+    def _lexicon(self) -> Lexicon:
+        words = self._words
+        lexicon = self._vocabulary[2] or self._lexicons(words)
+        self._vocabulary = self._vocabulary[0], words, lexicon
+        return lexicon
+
+    @cached_property
+    def _encoder(self) -> ReadingEncoder:
+        return encoder_for(self._db, self._settings)
+
+    def _meaning(self, phrase: str) -> Meaning:
+        return self._meanings(phrase, self._lexicon)
+
+    def _lessons(self) -> dict[str, Likeness]:
+        return {name: self.likeness(portrait) for name, portrait in lessons.read(self._db).items()}
+
+    def _eye(self, known: Catalogue, stay: Stay | None) -> Array:
+        """Where the camera was for a stay's picture; or where it is."""
+        if stay is None and known.is_present and (position := self._db.fact("camera")):
+            return np.array(position)
+        anchor = stay.summary.keyframe if stay else keyframes.newest_anchor(self._db, known.time)
+        return keyframes.camera_position(self._db, anchor) if anchor else np.zeros(3)
 
 
-def likeness(wanted: Array, votes: dict[str, float], embedding: Array) -> float:
-    """Above 0 if a thing may be the one in a picture."""
-    return float(20 * (wanted @ embedding - _SAME_PICTURE))
+def _where_is_room(known: Catalogue, name: str) -> Answer | None:
+    if (fits := known.atlas.called(name)) is None:
+        return None
+    rooms = [room for room, fit in zip(known.atlas.rooms, fits, strict=True) if room and fit]
+    told = [
+        "the {} at ({:.1f}, {:.1f}) on floor {}".format(room.name, *room.position[:2], room.floor) for room in rooms
+    ]
+    text = f"I know of {listed(told)}." if rooms else f"I have not seen the {name}."
+    return Answer("answered" if rooms else "unknown", text, count=len(rooms))
+
+
+def _of_other(query: Query, name: str) -> Query:
+    owner, thing = owner_and_name(name)
+    return query.model_copy(update={"thing": thing, "owner": owner, "object_id": ""})
+
+
+def _joined(answers: list[Answer]) -> Answer:
+    """Its status is that of the least answered part."""
+    status = max((answer.status for answer in answers), key=["answered", "absent", "unknown", "unclear"].index)
+    lists = {
+        key: tuple(item for a in answers for item in getattr(a, key))
+        for key in ("matches", "events", "passers", "unused")
+    }
+    return Answer(status, " ".join(a.text for a in answers), count=sum(a.count for a in answers), **lists)
+
+
+def _doubted(answer: Answer, text: str, unused: list[str]) -> Answer:
+    """No robot moves on such an answer."""
+    matches = tuple(replace(match, score=min(match.score, _UNSURE_SCORE)) for match in answer.matches)
+    return replace(answer, status="unclear", text=text, matches=matches, unused=tuple(unused))

@@ -1,7 +1,7 @@
 """Finding damage in a memory file."""
 
 from memory_nodes.errors import SpatialMemoryError
-from memory_nodes.store import blocks, keyframes, stays
+from memory_nodes.store import blocks, keyframes, rooms, stays, tracks
 from memory_nodes.store.database import Database
 
 _MUST_BE_EMPTY = {
@@ -19,6 +19,9 @@ _MUST_BE_EMPTY = {
     "stays follow one that is missing or has not ended": (
         "SELECT previous FROM stays WHERE previous NOTNULL EXCEPT SELECT id FROM stays WHERE gone NOTNULL"
     ),
+    "remarks and tracks are of no stay": (
+        "SELECT stay FROM remarks UNION SELECT stay FROM tracks WHERE stay NOTNULL EXCEPT SELECT id FROM aliases"
+    ),
     "blocks have no time": "SELECT x, y, z FROM blocks EXCEPT SELECT x, y, z FROM block_visits",
 }
 
@@ -29,8 +32,10 @@ def problems(db: Database) -> list[str]:
     try:
         found += [text for (text,) in db.run("PRAGMA integrity_check(20)") if text != "ok"]
         found += [f"{len(rows)} {what}." for what, sql in _MUST_BE_EMPTY.items() if (rows := db.run(sql))]
-        db.cache = {}
+        db.cache.clear()
         stays.read(db)
+        rooms.read(db)
+        tracks.passers(db)
         list(blocks.read(db))
         for keyframe in keyframes.read(db):
             keyframes.read_picture(db, keyframe.anchor.id)

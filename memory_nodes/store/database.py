@@ -6,15 +6,16 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from memory_nodes.errors import StoreError
 
 APPLICATION_ID = int.from_bytes(b"SMEM", "big")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Database:
@@ -22,8 +23,10 @@ class Database:
 
     def __init__(self, path: Path, writable: bool) -> None:
         self.path, self.writable = path, writable
-        self.cache: dict[int, Any] = {}
-        """Decoded rows by their revision."""
+        self.cache = WeakValueDictionary[int, Any]()
+        """Decoded rows by their revision, while they are in use."""
+        self.rollbacks = 0
+        """After one, revisions are given out again."""
         self._lock: int | None = None
         self._connection: sqlite3.Connection | None = None
         try:
@@ -87,7 +90,8 @@ class Database:
 
     def roll_back(self) -> None:
         """Drop all that was written since the last commit."""
-        self.cache = {}
+        self.cache.clear()
+        self.rollbacks += 1
         self._connected.rollback()
         self.run("BEGIN IMMEDIATE")
 
@@ -130,12 +134,22 @@ class Database:
         if self.writable:
             for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
                 self.run(f"PRAGMA {pragma}")
-            self.run("BEGIN IMMEDIATE")
-        else:
-            self.run("PRAGMA query_only = ON")
+        if version < FORMAT_VERSION:
+            self._upgrade(version)
+        self.run("BEGIN IMMEDIATE" if self.writable else "PRAGMA query_only = ON")
 
     def _create(self) -> None:
         self.path.chmod(0o600)
-        schema = files("memory_nodes.store").joinpath("schema.sql").read_text(encoding="utf-8")
+        self.run("PRAGMA auto_vacuum = INCREMENTAL")
+        self._upgrade(0)
+
+    def _upgrade(self, version: int) -> None:
+        """In one transaction. A reader leaves the file as it is, and upgrades a copy that vanishes on closing."""
+        if not self.writable:
+            with closing(self._connected) as original:
+                self._connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+                original.backup(self._connection)
+        formats = files("memory_nodes.store").joinpath("formats")
+        steps = [formats.joinpath(f"{n + 1}.sql").read_text(encoding="utf-8") for n in range(version, FORMAT_VERSION)]
         marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-        self._connected.executescript(f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {schema} {marks} COMMIT;")
+        self._connected.executescript(f"BEGIN; {''.join(steps)} {marks} COMMIT;")

@@ -51,6 +51,16 @@ def add(db: Database, fact: Evidence) -> None:
     db.run("INSERT INTO evidence VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *values)
 
 
+def revised_after(db: Database, stamp: int) -> set[str]:
+    """The stays that a look found, or missed, after a time."""
+    rows = db.run(
+        "SELECT stay FROM aliases WHERE id IN (SELECT stay FROM evidence WHERE kind = 'missed' AND since > ?1"
+        " UNION SELECT stay FROM sightings JOIN anchors a ON a.id = anchor WHERE stamp > ?1)",
+        stamp,
+    )
+    return {stay_id for (stay_id,) in rows}
+
+
 def last_present(db: Database, stay_id: str, by: int) -> int:
     """The last moment, up to a time, at which a stay was seen."""
     sql = f"SELECT min(max(until), ?) FROM evidence WHERE {_OF_STAY} AND kind = 'present' AND since <= ?"

@@ -39,6 +39,17 @@ def anchor_from(row: list[Any]) -> Anchor:
     return Anchor(anchor_id, stamp, visit, camera, Pinhole(*json.loads(lens)), unpack(pose, "f8", 4, 4))
 
 
+def camera_position(db: Database, anchor_id: str) -> Array:
+    """Where an anchor's camera was."""
+    return anchor_from(db.run("SELECT * FROM anchors WHERE id = ?", anchor_id)[0]).world_from_camera[:3, 3]
+
+
+def newest_anchor(db: Database, by: int) -> str | None:
+    """The id of the last anchor up to a time."""
+    rows = db.run("SELECT id FROM anchors WHERE stamp <= ? ORDER BY stamp DESC LIMIT 1", by)
+    return str(rows[0][0]) if rows else None
+
+
 def add_picture(db: Database, anchor_id: str, colour: Array, depth: Array) -> None:
     """Keep an anchor's RGB picture and its reduced depth."""
     db.run("INSERT INTO pictures VALUES (?, ?, ?)", anchor_id, *compress(colour, depth))

@@ -1,14 +1,21 @@
 """The scene graph as it now stands: derived from the evidence, and kept so that reading is quick."""
 
 import json
+import time
+from collections.abc import Iterable
 from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from memory_nodes.records import Relation, Stay, Summary
+from memory_nodes.records import Relation, Remark, Stay, Summary
+from memory_nodes.store import tracks
 from memory_nodes.store.blobs import pack, unpack
 from memory_nodes.store.database import Database
+
+_OWN = "stay IN (SELECT id FROM aliases WHERE aliases.stay = stays.id)"
+_REMARKS = f"SELECT json_group_array(json_array(id, kind, text, stamp, source, keyframe)) FROM remarks WHERE {_OWN}"
+_TRACK = f"SELECT {tracks.AS_JSON} FROM tracks WHERE {_OWN} ORDER BY ended DESC LIMIT 1"
 
 
 def write(db: Database, stay: Stay) -> None:
@@ -19,6 +26,7 @@ def write(db: Database, stay: Stay) -> None:
         *(stay.id, stay.object_id, stay.first_seen, stay.last_seen, stay.vacant, stay.gone, stay.previous),
         json.dumps([astuple(relation) for relation in stay.relations]),
     )
+    touch(db, stay.id)
 
 
 def write_summary(db: Database, stay: Stay) -> None:
@@ -35,8 +43,15 @@ def write_summary(db: Database, stay: Stay) -> None:
 
 def merge(db: Database, stay_id: str, into: str) -> None:
     """Drop a stay, and let its ids and evidence resolve to another."""
+    touch(db, stay_id)
     db.run("UPDATE aliases SET stay = ? WHERE stay = ?", into, stay_id)
     db.run("DELETE FROM stays WHERE id = ?", stay_id)
+
+
+def resolve(db: Database, any_id: str) -> str | None:
+    """The stay that an id now stands for."""
+    rows = db.run("SELECT stay FROM aliases WHERE id = ?", any_id) if any_id.isascii() else []
+    return str(rows[0][0]) if rows else None
 
 
 def object_of(db: Database, any_id: str) -> str | None:
@@ -50,40 +65,61 @@ def read_latest(db: Database) -> list[Stay]:
     return _read(db, "id NOT IN (SELECT previous FROM stays WHERE previous IS NOT NULL)")
 
 
-def read_chain(db: Database, object_id: str) -> list[Stay]:
-    """One object's stays, oldest first."""
-    return _read(db, "object = ?", object_id)
+def read(db: Database, object_ids: Iterable[str] | None = None) -> list[Stay]:
+    """The stays of some objects, or of all; oldest first."""
+    if object_ids is None:
+        return _read(db, "true")
+    return _read(db, "object IN (SELECT value FROM json_each(?))", json.dumps(list(object_ids)))
 
 
-def read(db: Database) -> list[Stay]:
-    """All stays, oldest first. Summaries that have not changed since the last call are not read again."""
-    found = _rows(db, "true")
-    db.cache = {revision: db.cache.get(revision) or _summary(db, revision) for revision, *_ in found}
-    return [_stay(db.cache[revision], row) for revision, *row in found]
+def add_remark(db: Database, stay_id: str, remark: Remark) -> None:
+    """Append words about a stay."""
+    db.run("INSERT INTO remarks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", stay_id, *astuple(remark), time.time_ns())
+    touch(db, stay_id)
+
+
+def touch(db: Database, any_id: str) -> None:
+    """Tell readers that a stay has changed."""
+    db.run("REPLACE INTO revisions VALUES (NULL, coalesce((SELECT stay FROM aliases WHERE id = ?1), ?1))", any_id)
+
+
+def changed(db: Database, since: int) -> tuple[int, dict[str, str | None]]:
+    """The latest revision, and the stays that changed after another, each with its object unless it was dropped."""
+    ((latest, objects),) = db.run(
+        "SELECT max(revision), json_group_object(stay, object) FROM revisions LEFT JOIN stays ON id = stay"
+        " WHERE revision > ?",
+        since,
+    )
+    return latest or since, json.loads(objects)
 
 
 def _read(db: Database, condition: str, *values: str) -> list[Stay]:
-    return [_stay(_summary(db, revision), row) for revision, *row in _rows(db, condition, *values)]
-
-
-def _rows(db: Database, condition: str, *values: str) -> list[Any]:
     # One value, because sqlite3 gives up the GIL for each row and may then wait for a busy thread.
-    ((rows,),) = db.run(
-        "SELECT json_group_array(json_array(revision, id, object, first_seen, last_seen, vacant, gone, previous,"
-        f" json(relations), stays.rowid)) FROM stays JOIN summaries ON stay = id WHERE {condition}",
+    ((text,),) = db.run(
+        "SELECT json_group_array(json_array(revision, stays.rowid, id, object, first_seen, last_seen, vacant, gone,"
+        f" previous, json(relations), json(({_REMARKS})), json(({_TRACK}))))"
+        f" FROM stays JOIN summaries ON summaries.stay = id WHERE {condition}",
         *values,
     )
-    return [row[:-1] for row in sorted(json.loads(rows), key=lambda row: (row[3], row[-1]))]
+    rows = sorted(json.loads(text), key=lambda row: (row[4], row[1]))
+    summaries = {row[0]: db.cache.get(row[0]) for row in rows}
+    if missing := [revision for revision, summary in summaries.items() if summary is None]:
+        for row in db.run(
+            "SELECT * FROM summaries WHERE revision IN (SELECT value FROM json_each(?))", json.dumps(missing)
+        ):
+            summaries[row[0]] = db.cache[row[0]] = _summary(row)
+    return [_stay(summaries[revision], row) for revision, _, *row in rows]
 
 
-def _stay(summary: Summary, row: list[Any]) -> Stay:
-    stay_id, object_id, first, last, vacant, gone, previous, relations = row
+def _stay(summary: Any, row: list[Any]) -> Stay:
+    stay_id, object_id, first, last, vacant, gone, previous, relations, remarks, track = row
     related = tuple(Relation(*relation) for relation in relations)
-    return Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related)
+    said = tuple(Remark(*remark[1:]) for remark in sorted(remarks, key=lambda remark: (remark[3], remark[0])))
+    moved = tracks.track_from(track) if track else None
+    return Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related, said, moved)
 
 
-def _summary(db: Database, revision: int) -> Summary:
-    (row,) = db.run("SELECT * FROM summaries WHERE revision = ?", revision)
+def _summary(row: list[Any]) -> Summary:
     votes, role, strength, confidence, keyframe, box, whole, corners, embedding, palette, points = row[2:]
     low, high = unpack(corners, "f8", 2, 3)
     arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3), low, high

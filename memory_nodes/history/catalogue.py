@@ -1,0 +1,183 @@
+"""The whole graph as of one time, with a table of its stays by which questions are pruned."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from memory_nodes.errors import InputError
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.graph import room_names
+from memory_nodes.graph.summaries import is_real
+from memory_nodes.history.atlas import Atlas, Room, locate
+from memory_nodes.history.objects import Thing, stays_as_of, things_of
+from memory_nodes.records import END_OF_TIME, Area, Stay, Track
+from memory_nodes.store import rooms, stays, tracks, visits
+from memory_nodes.store.database import Database
+
+SUPPORTS = ("on", "in", "under")
+_ON_FLOOR_M = 0.12
+
+
+class Table:
+    """One row for each stay that was ever read. A column is an array, with room to spare after the last row."""
+
+    def __init__(self) -> None:
+        self.real, self.listed, self.latest, self.on_floor = (np.zeros(0, bool) for _ in range(4))
+        """`real`: its thing can be an answer. A row that is not is never used."""
+        self.first, self.last, self.gone, self.changed = (np.zeros(0, np.int64) for _ in range(4))
+        """`changed`: the end of its thing's last change that involves it; 0 for none."""
+        self.room, self.previous, self.sign, self.on, self.inside, self.under = (np.zeros(0, int) for _ in range(6))
+        """Indices, or -1."""
+        self.sureness, self.low, self.high = np.zeros(0), np.zeros((0, 3)), np.zeros((0, 3))
+
+    def grow(self, rows: int) -> None:
+        """Make room for that many."""
+        if rows > len(self.real):
+            for name, column in vars(self).items():
+                setattr(self, name, np.concatenate([column, np.zeros((rows, *column.shape[1:]), column.dtype)]))
+
+
+class Catalogue:
+    """Without a time it follows the file: `refresh` reads only the objects that have changed."""
+
+    def __init__(self, db: Database, at: int | None = None) -> None:
+        self._db, self._at, self._rollbacks = db, at, db.rollbacks
+        self.things: dict[str, Thing] = {}
+        self.table, self.rows = Table(), dict[str, int]()
+        self.entries: list[tuple[Thing, Stay] | None] = []
+        """By row."""
+        self.by_word: dict[str, set[Thing]] = defaultdict(set)
+        """The real things that have a vote for each word."""
+        self.named: set[Thing] = set()
+        self.captioned: set[Thing] = set()
+        self.time = 0
+        self._vectors: Array | None = None
+        self._areas: list[Area] = []
+        self.revision, self._rooms_revision = stays.changed(db, 0)[0], -1
+        self._add(things_of(stays.read(db) if at is None else stays_as_of(db, at)))
+        self.refresh()
+
+    @property
+    def is_void(self) -> bool:
+        """Whether it may hold what the writer has since taken back."""
+        return self._rollbacks != self._db.rollbacks
+
+    @property
+    def is_present(self) -> bool:
+        """False for one of the past."""
+        return self._at is None
+
+    def refresh(self) -> None:
+        """Catch up with the file."""
+        self.time = (visits.latest_time(self._db) or 0) if self._at is None else self._at
+        if (revision := rooms.revision(self._db)) != self._rooms_revision:
+            self._areas = [area for area in rooms.read(self._db) if area.first_seen <= self.time]
+            self._rooms_revision, self._taught = revision, rooms.names(self._db)
+            self._place(np.arange(len(self.table.real)))
+        self.revision, changed = stays.changed(self._db, self.revision)
+        if changed and self._at is None:
+            former = (entry[0].id for key in changed if key in self.rows and (entry := self.entries[self.rows[key]]))
+            objects = {*former, *filter(None, changed.values())}
+            fresh = things_of(stays.read(self._db, objects))
+            for key in objects & self.things.keys():
+                self._drop(self.things[key])
+            for key in objects - {thing.id for thing in fresh}:
+                self.things.pop(key, None)
+            self._add(fresh)
+
+    def listing(self) -> list[Thing]:
+        """The things that count as objects, in the order in which they were first seen."""
+        return sorted((t for t in self.things.values() if t.listed), key=lambda thing: thing.chain[0].first_seen)
+
+    def thing(self, object_id: str) -> Thing:
+        """An object by any id that it has had."""
+        row = self.rows.get(stays.resolve(self._db, object_id) or "")
+        if row is None or (entry := self.entries[row]) is None or not entry[0].listed:
+            raise InputError(f"The memory has no object {object_id!r}.")
+        return entry[0]
+
+    def things_at(self, rows: Iterable[int]) -> list[Thing]:
+        """The things of some rows, each once."""
+        return list(dict.fromkeys(entry[0] for row in rows if (entry := self.entries[row])))
+
+    def passers(self, start: int = 0, end: int = END_OF_TIME, most: int = -1) -> list[Track]:
+        """The people and animals that were seen between two times; or the last few of them."""
+        return tracks.passers(self._db, start, min(end, self.time), most)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        """The rooms, named after what stands in them."""
+        t = self.table
+        there = np.flatnonzero(t.real & (t.gone == END_OF_TIME) & (t.room >= 0) & (t.sureness > 0))
+        evidence = room_names.evidence(t.room[there], t.sign[there], t.sureness[there], len(self._areas))
+        return Atlas(self._areas, self._taught, evidence)
+
+    def rooms_at(self, points: Array) -> Array:
+        """Indices into the atlas's rooms; -1 for none."""
+        return locate(self._areas, points)
+
+    def room_of(self, stay: Stay) -> Room | None:
+        """The room that a stay is in."""
+        row = self.rows.get(stay.id)
+        index = self.rooms_at(stay.summary.centre[None])[0] if row is None else self.table.room[row]
+        return self.atlas.rooms[index] if index >= 0 else None
+
+    def is_on_floor(self, stay: Stay) -> bool:
+        """Whether a portable thing stands on the floor."""
+        return stay.summary.is_portable and stay.id in self.rows and bool(self.table.on_floor[self.rows[stay.id]])
+
+    def cosines(self, vector: Array) -> Array:
+        """Of each row's embedding with a vector."""
+        if self._vectors is None or len(self._vectors) != len(self.table.real):
+            self._vectors = np.zeros((len(self.table.real), len(vector)), np.float32)
+            for row, entry in enumerate(self.entries):
+                self._vectors[row] = entry[1].summary.embedding if entry else 0
+        return self._vectors[: len(self.entries)] @ vector
+
+    def _row(self, stay_id: str | None) -> int:
+        if stay_id is None:
+            return -1
+        if stay_id not in self.rows:
+            self.rows[stay_id] = len(self.entries)
+            self.entries.append(None)
+            self.table.grow(len(self.entries))
+        return self.rows[stay_id]
+
+    def _add(self, fresh: list[Thing]) -> None:
+        t, rows = self.table, []
+        for thing in fresh:
+            self.things[thing.id], real = thing, thing.listed or is_real(thing.latest)
+            for word in thing.votes if real else ():
+                self.by_word[word].add(thing)
+            if thing.name:
+                self.named.add(thing)
+            if real and any(remark.kind == "caption" for stay in thing.chain for remark in stay.remarks):
+                self.captioned.add(thing)
+            changed = {stay: change.before for change in thing.changes for stay in (change.old, change.new)}
+            for stay, until in zip(thing.chain, [*(s.first_seen for s in thing.chain[1:]), END_OF_TIME], strict=True):
+                others = {relation.kind: relation.other for relation in stay.relations}
+                row, *links = map(self._row, (stay.id, stay.previous, *(others.get(kind) for kind in SUPPORTS)))
+                self.entries[row], (t.previous[row], t.on[row], t.inside[row], t.under[row]) = (thing, stay), links
+                t.real[row], t.listed[row], t.latest[row] = real, thing.listed, stay is thing.latest
+                t.first[row], t.last[row], t.changed[row] = stay.first_seen, stay.last_seen, changed.get(stay, 0)
+                t.gone[row] = until if stay is thing.latest and thing.present else min(stay.gone or 0, until)
+                t.low[row], t.high[row] = stay.summary.low, stay.summary.high
+                t.sign[row], t.sureness[row] = room_names.sign_of(stay.summary)
+                if self._vectors is not None and row < len(self._vectors):
+                    self._vectors[row] = stay.summary.embedding
+                rows.append(row)
+        self._place(np.array(rows, int))
+
+    def _drop(self, thing: Thing) -> None:
+        for group in (self.named, self.captioned, *(self.by_word[word] for word in thing.votes)):
+            group.discard(thing)
+        for row in (self.rows[stay.id] for stay in thing.chain):
+            self.entries[row], self.table.real[row], self.table.listed[row] = None, False, False
+
+    def _place(self, rows: Array) -> None:
+        t, floors = self.table, np.array([*(area.centre[2] for area in self._areas), -np.inf])
+        t.room[rows] = self.rooms_at((t.low[rows] + t.high[rows]) / 2)
+        t.on_floor[rows] = (t.low[rows, 2] < floors[t.room[rows]] + _ON_FLOOR_M) & (t.on[rows] < 0)
+        vars(self).pop("atlas", None)

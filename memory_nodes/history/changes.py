@@ -1,0 +1,87 @@
+"""What happened to an object, derived from its chain of stays."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+from memory_nodes.graph.states import state_of
+from memory_nodes.graph.summaries import is_listed, was_away
+from memory_nodes.records import Stay
+
+Kind: TypeAlias = Literal["appeared", "moved", "disappeared", "changed"]
+
+_LEAST_MOVE_M = 0.06
+"""A shorter way is within the error of poses and outlines; so is a fifth of the thing's own size."""
+_LEAST_UNWITNESSED_M = 0.25
+"""If the new place was never seen empty, a shorter way may be the error of a view from afar."""
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """It happened after one look and before another."""
+
+    kind: Kind
+    old: Stay | None
+    new: Stay | None
+    after: int
+    before: int
+    state: str | None = None
+    """The new one, for `changed`."""
+
+    @property
+    def noticed(self) -> int:
+        """When the last look that it rests on was taken."""
+        return max(self.before, self.old.gone or 0) if self.old and self.kind != "changed" else self.before
+
+    @property
+    def stay(self) -> Stay:
+        """The later of its places."""
+        stay = self.new or self.old
+        assert stay
+        return stay
+
+
+def changes_of(chain: list[Stay]) -> list[Change]:
+    """In order. Seeing a thing for the first time is none, unless its place was seen empty before."""
+    changes: list[Change] = []
+    for old, new in pairwise([None, *chain, None]):
+        changes += _between(old, new)
+        readings = [remark for remark in new.remarks if remark.kind in ("state", "switched")] if new else []
+        changes += [
+            Change("changed", new, new, was.stamp, now.stamp, now.text)
+            for was, now in pairwise(readings)
+            if now.kind == "switched"
+        ]
+    return changes
+
+
+def has_swung(stay: Stay) -> bool:
+    """A closed door whose place is seen empty has not gone. It is open."""
+    state = state_of(stay)
+    return stay.gone is not None and stay.summary.label == "door" and state is not None and state.text == "closed"
+
+
+def _between(old: Stay | None, new: Stay | None) -> Iterator[Change]:
+    if old and new:
+        way_m, was = math.dist(old.summary.centre, new.summary.centre), state_of(old)
+        now = next((remark.text for remark in new.remarks if remark.kind == "state"), None)
+        if has_swung(old) and now != "open":
+            yield Change("changed", old, old, old.last_seen, old.gone or 0, "open")
+            yield from [Change("changed", new, new, new.vacant or old.gone or 0, new.first_seen, now)] * bool(now)
+            return
+        if was and now and was.text != now and way_m < 0.6 * max(old.summary.length, new.summary.length):
+            yield Change("changed", old, new, old.last_seen, new.first_seen, now)
+            return
+        if not was_away(old, new):
+            least_m = _LEAST_MOVE_M if new.vacant is not None else _LEAST_UNWITNESSED_M
+            if way_m > max(least_m, 0.2 * float(old.summary.size.max())):
+                yield Change("moved", old, new, old.last_seen, new.first_seen)
+            return
+    if old and old.gone is not None and has_swung(old):
+        yield Change("changed", old, old, old.last_seen, old.gone, "open")
+    elif old and old.gone is not None and (old.previous or is_listed(old)):
+        yield Change("disappeared", old, None, old.last_seen, old.gone)
+    if new and new.vacant is not None:
+        yield Change("appeared", None, new, new.vacant, new.first_seen)

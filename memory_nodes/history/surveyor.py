@@ -1,0 +1,82 @@
+"""Keeping the rooms up to date as the map grows, each under the id that it had."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.graph.identity import assign
+from memory_nodes.history.atlas import locate
+from memory_nodes.mapping.rooms import find_rooms
+from memory_nodes.mapping.voxels import MapChange, VoxelMap
+from memory_nodes.records import SECOND, Area
+from memory_nodes.store import rooms
+from memory_nodes.store.database import Database
+
+_EVERY, _SEEN_EVERY = 10 * SECOND, 60 * SECOND
+_ENOUGH_BLOCKS = 300
+
+
+class Surveyor:
+    """The map is divided anew when enough of it has changed, and at most every ten seconds of frames."""
+
+    def __init__(self, db: Database, voxels: VoxelMap) -> None:
+        self._db, self._voxels, self._areas = db, voxels, rooms.read(db)
+        self._changed, self._surveyed = int(not self._areas), 0
+        self._ahead: list[tuple[int, Array]] = []
+        self.revision = 0
+        """Grows with each new division."""
+
+    def note(self, stamp: int, pose: Array, change: MapChange) -> None:
+        """A frame went into the map."""
+        self._changed += len(change.keys)
+        if not self._ahead or stamp - self._ahead[-1][0] > SECOND:
+            self._ahead.append((stamp, pose[:3, 3] + 0.5 * pose[:3, 2]))
+
+    def update(self, now: int, finished: bool) -> None:
+        """Divide and write, if it is time to."""
+        due = self._changed >= (1 if finished else _ENOUGH_BLOCKS) and (finished or now - self._surveyed >= _EVERY)
+        if not due and not (self._ahead and (finished or now - self._ahead[0][0] > _SEEN_EVERY)):
+            return
+        known = {area.id: area for area in self._areas}
+        if due:
+            self._areas = _continued(self._areas, find_rooms(self._voxels), self._ahead[0][0] if self._ahead else now)
+            self._changed, self._surveyed, self.revision = 0, now, self.revision + 1
+        places = locate(self._areas, np.reshape([place for _, place in self._ahead], (-1, 3)))
+        for n, stamp in dict(zip(places.tolist(), (stamp for stamp, _ in self._ahead), strict=True)).items():
+            if n >= 0:
+                self._areas[n] = replace(self._areas[n], last_seen=stamp)
+        self._ahead = []
+        rooms.write(self._db, [area for area in self._areas if area is not known.get(area.id)])
+
+
+def _continued(known: list[Area], found: list[Area], now: int) -> list[Area]:
+    """A room goes on as the one that covers most of it. One that was joined to another keeps its id for a return."""
+    scores = np.reshape(
+        [[_shared(new, old) * (1 + old.current) for old in known] for new in found], (-1, len(known) or 1)
+    )
+    heirs = {found[i].id: known[j] for i, j in assign(scores)} if known else {}
+    ids = {
+        new.id: heirs[new.id].id
+        if new.id in heirs
+        else hashlib.blake2b(f"{now} {new.centre}".encode(), digest_size=6).hexdigest()
+        for new in found
+    }
+    areas = {old.id: replace(old, current=False) if old.current else old for old in known}
+    for new in found:
+        old, doors = heirs.get(new.id), tuple(replace(door, room_id=ids[door.room_id]) for door in new.doors)
+        times = (old.first_seen, old.last_seen) if old else (now, now)
+        areas[ids[new.id]] = replace(new, id=ids[new.id], doors=doors, first_seen=times[0], last_seen=times[1])
+    return list(areas.values())
+
+
+def _shared(a: Area, b: Area) -> float:
+    """The cells in common over those of either; 0 unless they are a good part of the smaller."""
+    low = np.maximum(a.corner, b.corner)
+    high = np.minimum(np.add(a.corner, a.cells.shape), np.add(b.corner, b.cells.shape))
+    if (high <= low).any() or abs(a.centre[2] - b.centre[2]) > 1.5:
+        return 0
+    ours, theirs = (area.cells[tuple(map(slice, low - area.corner, high - area.corner))] for area in (a, b))
+    common, sizes = int((ours & theirs).sum()), (int(a.cells.sum()), int(b.cells.sum()))
+    return common / (sum(sizes) - common) if common > 0.3 * min(sizes) else 0

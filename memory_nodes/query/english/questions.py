@@ -1,0 +1,181 @@
+"""From a question in words to a typed query. What cannot be read is kept in `unused`, and never dropped."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from memory_nodes.errors import InputError
+from memory_nodes.query.english import clauses, times
+from memory_nodes.query.english.clauses import Clause
+from memory_nodes.query.english.words import Words, tokens
+from memory_nodes.query.typed import MAX_LENGTH, Asks, Query
+from memory_nodes.records import SECOND
+
+_WE = "(?:i|you|we|one|someone|somebody|anyone|he|she|they)"
+_AUX = "(?:is|are|was|were|did|do|does|has|have|had|can|could|would|will|might|should|may)"
+_LEAVE = (
+    "(?:leave|left|put|place|placed|set|drop|dropped|stash|stashed|keep|kept|store|stored|see|seen|saw|find|found"
+    "|spot|spotted|lose|lost|misplace|misplaced|hide|hid|hidden|park|parked|lay|laid|toss|stick|forget|look for|get)"
+)
+_ANYONE = "(?:anyone|anybody|someone|somebody|people|a person|any people)"
+_COURTESY = re.compile(
+    r"^(?:(?:hey|hi|hello|ok|okay|so|well|um|robot|please|sorry|excuse me|quick question|and|,|\.|!"
+    r"|(?:can|could|would|will) you|(?:do|would) you (?:happen to )?(?:know|remember|recall)|(?:help|tell|remind) me"
+    r"|let me know|(?:do you have |got |have you )?any (?:idea|clue)|i (?:wonder|forgot|forget|am wondering)"
+    r"|i (?:need|want|would like) to know|i do not (?:know|remember)|check(?= if| whether)|if(?= the| there)|whether) )+"
+)
+_STATE = "(?:(?:turned |switched |left |still )*(?:open|opened|closed|shut|on|off|lit))"
+# Each opening is taken out of the text. What it has in a group stays.
+_OPENINGS: list[tuple[Asks, str]] = [
+    ("why", rf"^(?:why|how come)(?: {_AUX})?(?: not)?(?: {_WE})?(?: not| no longer)? (?:see|find)\b"),
+    ("why", rf"^(?:why|how come)(?: {_AUX})?(?: not)?( .*?) (?:no longer|not)(?: visible| in sight)?\b"),
+    ("why", r"^(?:why|how come)(?=.* (?:gone|missing|moved?|disappear|disappeared|vanish|hidden)\b)(?:( .*) hidden)?"),
+    ("people", rf"^(?:who|{_AUX}(?: there| you seen?)? {_ANYONE})(?: (?:has|have|is|was|been|came|come|went|walked"
+               r"|passed|visited|entered|by|through|around|past|home|in(?= [,?]|$)))+(?!\S)(?! (?:moved|taken|it)\b)"),
+    ("people", rf"^(?:(?:is|was|were|are)(?: there)?|(?:did|have|do) you seen?) {_ANYONE}\b"),
+    ("who", r"^who(?: (?:was it that|was it who|last))?(?: has(?= the| my)| had)?\b|(?:^| )by whom\b"),
+    ("changes", r"^how (?:many times|often)(?=.* (?:move|moved|change|changed)\b)"),
+    ("count", r"^(?:how many|count|(?:what is )?the number of|number of)\b"),
+    ("when", r"^how long ago\b"),
+    ("size", r"^how (?:big|large|small|tall|high|wide|long(?= (?:is|are) ))\b"),
+    ("size", r"^what (?:size|(?:is|are) the (?:size|height|width|length|dimensions) of)\b"),
+    ("how long", r"^(?:for )?how (?:long|much time)\b|^since when\b"),
+    ("colour", r"^(?:what|which) (?:(?:is|are|was) (?:the )?)?colours?(?: of)?\b|^(?:the )?colour of\b"),
+    ("colour", r"^what (?:is|are)( .+?)(?:'s)? colours?\b"),
+    ("last seen", rf"^(?:when|where)(?: and whe\w+)? (?:was the last (?:time|place) {_WE} (?:saw|had)"
+                  rf"|(?:did|have) {_WE} (?:last |most recently )(?:see|seen|spot|notice|have))\b"),
+    ("last seen", r"^(?:when|where)( .+?) (?:last (?:seen|spotted|observed)|seen last|most recently seen)\b"),
+    ("last seen", r"^(?:what (?:is|was) )?(?:the )?last (?:known )?(?:location|position|place|sighting) of\b"),
+    ("last seen", rf"^when did {_WE} see\b"),
+    ("when", r"^(?:when(?: was the last time)?|(?:at )?what time|(?:on )?(?:what|which) day)\b"),
+    ("story", r"^what (?:has |had )?(?:happened to|became of)\b|^where (?:has|have)( (?:the|my|\w+'s) .+?) been\b"),
+    ("story", r"^(?:(?:what is|show me|show|give me) )?(?:the )?(?:history|story|timeline|trajectory) of\b|^about\b"),
+    ("usually", r"^where( .*?) ?\b(?:usually|normally|typically|generally|mostly|most often|most of the time|belongs?"
+                r"|lives?|tends? to(?: be)?|probably|(?:most )?likely(?: to be)?|supposed to (?:be|go))\b"),
+    ("usually", rf"^where (?:do|does) {_WE} (?:keep|store)\b|^(?:what is )?the usual (?:place|spot|location) (?:of|for)"),
+    ("where", rf"\bwhere(?:abouts)?(?: exactly| on earth| the (?:heck|hell)| in the world| else)?"
+              rf"(?: (?:did|have|has|had|do|(?:could|might|may|would)(?= \w+ have))? ?{_WE}(?: have| last)* {_LEAVE}"
+              rf"(?: down)?| {_AUX} {_WE} (?:find|see|get|look for))?\b"),
+    ("where", r"^(?:(?:in|on|at) )?(?:what|which) (?:room|floor|place|part of the house)(?: (?:has|holds|contains))?\b"),
+    ("where", rf"^(?:{_WE} (?:am |are |was |have been )?(?:looking|searching) for|(?:i |we )?(?:can|could) not (?:seem to )?"
+              r"(?:find|locate)|(?:i|we) (?:have |seem to have )?(?:lost|misplaced)|(?:i |we )?(?:need|want)(?: to find)?"
+              r"|find(?: me)?|locate|look(?:ing)? for|search(?: for)?|track down|point (?:me )?(?:to|at|out)"
+              r"|(?:take|lead|guide|bring|direct) me to|(?:go|navigate|drive) to|fetch(?: me)?|get me|bring me"
+              r"|(?:(?:have|has|did|do) )?(?:you|anyone|anybody) (?:seen?|spotted|noticed|come across)|seen|any sign of"
+              r"|(?:what is |give me )?(?:the )?(?:current )?(?:location|position) of|show(?: me)?(?= the| my))\b"),
+    ("state", rf"^(?:is|are|was|were|did {_WE} leave)(?! there)( .+?)(?: all)? (?P<state>{_STATE})(?: or(?: all)? {_STATE})?"
+              r"(?= (?:in|right|now|still)\b| [,.?]|$)"),
+    ("exists", rf"^(?:is|are|was|were) there(?: still)?\b|^(?:do|does|did) {_WE} (?:still )?(?:have|own)\b|^any\b"),
+    ("list", r"^(?:what|which|list|show(?: me)?|name)(?: (?:all|else|kinds? of|sorts? of))*\b"),
+    ("exists", r"^(?:is|are|was|were|did|has|have)\b"),
+]  # fmt: skip
+_PATTERNS = [(asks, re.compile(pattern)) for asks, pattern in _OPENINGS]
+_RELATIVE = re.compile(r"(?<=\S) (?:right |just )?(before|after|since|when|while) (?=\w)")
+_TAIL = re.compile(r"(?: ,)? (?:and|or) (?:when|where(?: to| is it(?: now)?)?|at what time)(?= [.?]|$)| or not\b")
+_NOT_A_NAME = re.compile(r"\b(?:how|why|what|who|whose|when|where|which|to)\b")
+GRAMMAR = frozenset(
+    re.findall(r"[a-z]{2,}", re.sub(r"\?P<\w+>|\\\w", " ", " ".join([_COURTESY.pattern, *(p for _, p in _OPENINGS)])))
+).union(clauses.WORDS, times.WORDS, ("while", "where", "nearest", "closest", "colour"))
+
+
+def read_question(question: str, now: int, words: Words) -> Query:
+    """`now` is the time that "yesterday" counts from."""
+    if len(question) > MAX_LENGTH:
+        raise InputError(f"The question has {len(question)} characters. Ask in at most {MAX_LENGTH}.")
+    text = " ".join(words.corrected(tokens(question), GRAMMAR)).strip(" ,.;?!")[:MAX_LENGTH]
+    text = _TAIL.sub("", _COURTESY.sub("", text) if not words.is_name(text) else text)
+    if words.is_name(text):
+        return Query(thing=text)
+    return _query(text, datetime.fromtimestamp(now / SECOND), words)
+
+
+def _query(text: str, now: datetime, words: Words) -> Query:
+    ahead = bool(re.search(r"\b(?:will|going to)\b", text))
+    text, relative = _without_relative(text, now, words)
+    text, (start, end), unread = times.take_time(text, now, ahead)
+    text = _COURTESY.sub("", text.strip(" ,.;?!"))
+    asks, rest, state = _opening(text, words)
+    fields = Clause(rest, words).fields
+    if _NOT_A_NAME.search(fields.get("thing", "")) and not words.is_name(fields["thing"]):
+        fields["unused"].append(fields.pop("thing"))
+    fields |= {"start": start, "end": end, "unused": [*fields["unused"], *unread], **relative}
+    if state:
+        fields["state"] = state
+    return Query(asks=_settled(asks, fields, text, ahead), **fields)
+
+
+def _without_relative(text: str, now: datetime, words: Words) -> tuple[str, dict[str, Query]]:
+    """Takes off "before the mug moved"."""
+    for match in _RELATIVE.finditer(text):
+        head, tail = text[: match.start()], text[match.end() :]
+        if tail.strip(" ,.?") in ("that", "then", "this"):
+            tail = "it moved"
+        if head.split()[-1] not in ("and", "me", "know", "remember", ",", ".", "?"):
+            inner = _query(f"when {tail}", now, words)
+            if inner.change:
+                side = {"since": "after", "when": "during", "while": "during"}.get(match[1], match[1])
+                return head, {side: inner}
+    if text.endswith((" before", " previously")) and text.startswith("where was"):
+        return text.rpartition(" ")[0], {"before": Query(asks="when", change="moved")}
+    return text, {}
+
+
+def _opening(text: str, words: Words) -> tuple[Asks | None, str, str | None]:
+    """What is asked, the rest of the text, and the state that is asked about."""
+    lead, comma, main = text.partition(" , ")
+    if comma and re.match(r"(?:in|on|at|under|near|from)\b", lead):
+        text = f"{main} {lead}"
+    for asks, pattern in _PATTERNS:
+        if match := pattern.search(text):
+            kept, state = next((group for group in match.groups() if group), ""), match.groupdict().get("state")
+            before, rest = text[: match.start()], f"{kept} {text[match.end() :]}"
+            if before:
+                before = _opening(before.strip(" ,.?!"), words)[1]
+                # Chatter before the question is harmless, unless it speaks of things or places.
+                if any(words.is_name(word) or word in words.rooms or word in ("if", "not") for word in before.split()):
+                    rest = f"{before} , {rest}"
+            if asks == "usually":
+                rest = re.sub(rf"^\s*{_AUX} {_WE}(?: {_LEAVE})?\b|\b(?:go|goes|be|keep|find|put|leave)\b", "", rest)
+            rest = re.sub(r"\b(?:where|go|gone|went|got to|gone to)(?= [,.?]|$)", "", rest) if asks == "where" else rest
+            state = state and {"opened": "open", "shut": "closed", "lit": "on"}.get(
+                state.split()[-1], state.split()[-1]
+            )
+            return asks, rest, state
+    return None, text, None
+
+
+def _settled(asks: Asks | None, fields: dict[str, Any], text: str, ahead: bool) -> Asks:
+    """What is asked, now that the rest is known."""
+    unused, thing = fields["unused"], fields.get("thing")
+    timed = any(fields.get(key) for key in ("start", "end", "before", "after", "during"))
+    placed = any(fields.get(key) for key in ("places", "was", "origin", "destination"))
+    past = bool(re.search(r"\b(?:was|were|been)\b", text))
+    if fields.get("state") and (asks in ("when", "who") or (asks == "list" and past and not placed)):
+        fields["change"] = fields.pop("state")
+    if fields.get("destination") and not fields.get("change"):
+        if fields.get("was"):
+            fields["origin"], fields["change"] = fields.pop("was"), "moved"
+        else:
+            unused += [f"to {place.name}" for place in fields.pop("destination")]
+    if fields.get("change") == "missing" and (past or asks in ("when", "how long", "who", "why")):
+        fields["change"] = "disappeared"
+    changed = fields.get("change")
+    if asks == "who" and not changed and not re.match(r"who ha[sd]\b", text):
+        unused.append("who")
+    if asks == "when" and not (changed or placed):
+        return "last seen"
+    if asks in ("list", "exists", "count", None) and changed and not (thing and asks is None):
+        return "changes"
+    if asks in ("list", "exists", "count") and past and not timed and "places" in fields:
+        fields["was"] = fields.pop("places")
+    if asks == "list" and text.startswith("which") and thing and not text.startswith("which of"):
+        return "where" if not thing.endswith("s") else "list"
+    if asks == "list" and not (
+        placed or fields.get("state") or re.search(r"\b(?:have|see|seen|there)\b|^list|^show", text)
+    ):
+        unused.append(text.split()[0])
+    if asks == "exists" and not (placed or re.search(r"\b(?:there|have|own|any|here)\b", text)):
+        unused.append(text.split()[0])
+    if asks is None and re.match(rf"{_AUX}\b", text):
+        unused.append(text.split()[0])
+    return "usually" if ahead and asks == "where" else asks or "where"

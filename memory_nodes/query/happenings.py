@@ -1,0 +1,192 @@
+"""What changed, when, for how long, by whom and why."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from memory_nodes.history.actors import actor_of
+from memory_nodes.history.catalogue import Table
+from memory_nodes.history.events import Event, event_of
+from memory_nodes.history.listing import passer_of
+from memory_nodes.history.sentences import between, duration, listed, moment, spot
+from memory_nodes.query.answers import Answer, ago, answer_with, called, conditions, is_sure, nothing, ranked, where
+from memory_nodes.query.selection import MOST, Fit, Selection
+from memory_nodes.records import END_OF_TIME
+
+_AS_GOOD = 0.6
+"""Changes whose odds are this close to the best are given by their time."""
+_MOST_TOLD = 3
+
+
+def best_changes(selection: Selection) -> list[Fit]:
+    """Those that fit about as well as any, the latest first; then the rest."""
+    found = selection.changes()
+    best = max((fit.odds for fit in found), default=0)
+    query = selection.query
+    if not selection.recognition.is_specific and not (query.origin and query.destination):
+        return found
+    return sorted((fit for fit in found if fit.odds > best - 2), key=lambda fit: fit.odds < best - _AS_GOOD)
+
+
+def answer_changes(selection: Selection) -> Answer:
+    """The events that fit."""
+    found = best_changes(selection)
+    if not found:
+        return _no_change(selection)
+    events = _events(selection, found)
+    text = "; ".join(_clause(event) for event in events[:_MOST_TOLD])
+    if len(found) > 1:
+        count = f"{'more than ' * (len(found) > 4 * MOST)}{min(len(found), 4 * MOST)}"
+        text = f"I know of {count} such changes{', the latest being' * (len(found) > _MOST_TOLD)}: {text}"
+    query = selection.query
+    edge = selection.window[0] if query.after else selection.window[1]
+    if (query.after or query.before) and any(event.after < edge < event.before for event in events):
+        text += "; the order of changes between the same two looks is not known"
+    return _told(selection, text, found)
+
+
+def answer_when(selection: Selection) -> Answer:
+    """Of the last such change, or of the last stay at such a place."""
+    if not selection.query.is_by_change:
+        return answer_how_long(selection)
+    found = best_changes(selection)
+    if not found:
+        return _no_change(selection)
+    earlier = f"; I know of {len(found) - 1} more such {'changes' if len(found) > 2 else 'change'}" * (len(found) > 1)
+    return _told(selection, _clause(_events(selection, found[:1])[0]) + earlier, found)
+
+
+def answer_how_long(selection: Selection) -> Answer:
+    """Between the first and the last look at it there; the looks at its empty place give the most that it can be."""
+    query = selection.query
+    if query.change == "disappeared":
+        return answer_when(selection)
+    found = selection.stays() if query.places or query.was else selection.things()
+    if not found:
+        return nothing(selection)
+    bar = max(fit.odds for fit in found) - _AS_GOOD
+    found.sort(key=lambda fit: (fit.odds < bar, -fit.stay.last_seen))
+    best, stay = found[0], found[0].stay
+    text = f"I saw {called(selection, best)} {spot(selection.known, stay)} {between(stay.first_seen, stay.last_seen)}"
+    text += f", so it was there for at least {duration(stay.last_seen - stay.first_seen)}"
+    if stay.gone is None:
+        text += f", and may be still, {duration(selection.now - stay.first_seen)} after I first saw it"
+    elif stay.vacant is not None:
+        text += f" and at most {duration(stay.gone - stay.vacant)}"
+    return answer_with(selection, "answered", f"{text}.", found)
+
+
+def answer_who(selection: Selection) -> Answer:
+    """Who was seen or reported to make the last such change."""
+    found = best_changes(selection)
+    if not found or found[0].change is None:
+        return _no_change(selection)
+    actor, clause = actor_of(selection.known, found[0].change), _clause(_events(selection, found[:1])[0])
+    if actor is None:
+        return replace(_told(selection, f"I did not see who did it: {clause}", found[:1]), status="unknown")
+    return _told(selection, clause + ("; I do not tell people apart" if actor.name == "person" else ""), found[:1])
+
+
+def answer_why(selection: Selection) -> Answer:
+    """Why a thing is not to be seen: it is covered, or it left. No motive is known."""
+    query = selection.query
+    if query.places or query.is_by_change:
+        selection.query = query.model_copy(update={"places": (), "origin": query.origin + query.places})
+        if left := best_changes(selection):
+            return _told(selection, _clause(_events(selection, left[:1])[0]), left[:1])
+    selection.query = query.model_copy(update={"places": (), "origin": (), "change": None})
+    found = ranked(selection, selection.things())
+    if not found:
+        return nothing(selection)
+    best, stay, t = found[0], found[0].stay, selection.known.table
+    centre = stay.summary.centre
+    around = ((t.low - 0.03 < centre) & (t.high + 0.03 > centre)).all(axis=1)
+    covers = selection.known.things_at(np.flatnonzero(around & t.listed & (t.gone == END_OF_TIME) & (t.changed > 0)))
+    cover = next(
+        (
+            c
+            for c in covers
+            if c.latest.first_seen > stay.last_seen - 5e9
+            and c is not best.thing
+            and c.latest.summary.length > stay.summary.length
+        ),
+        None,
+    )
+    seen = f"I last saw {called(selection, best)} {spot(selection.known, stay)}, {ago(selection, stay.last_seen)}"
+    if cover:
+        text = f"{seen}, and the {cover.label} has stood there since {moment(cover.latest.first_seen)}, so it may be in or under that."
+        return answer_with(selection, "answered", text, [best, Fit(cover, cover.latest, best.odds)])
+    if changes := [replace(best, change=change, stay=change.stay) for change in best.thing.changes if not change.state]:
+        return _told(selection, _clause(_events(selection, changes[-1:])[0]), changes[-1:])
+    return answer_with(selection, "unknown", f"I know of no cause: {seen}.", found)
+
+
+def answer_story(selection: Selection) -> Answer:
+    """All that happened to one thing, within the time."""
+    (start, end), selection.window = selection.window, (0, END_OF_TIME)
+    found = ranked(selection, selection.things())
+    if not found:
+        return nothing(selection)
+    best, first = found[0], found[0].thing.chain[0]
+    changes = [replace(best, change=c, stay=c.stay) for c in best.thing.changes if c.before > start and c.after < end]
+    events = _events(selection, changes[::-1])
+    text = f"I first saw {called(selection, best)} {spot(selection.known, first)} at {moment(first.first_seen)}"
+    if events:
+        text += f"; {'; '.join(_clause(event) for event in events[: 2 * _MOST_TOLD][::-1])}"
+    else:
+        selection.window = start, end
+        text += f", and have not seen it change{conditions(selection)}; I last saw it {where(selection, best)}"
+    answer = answer_with(selection, "answered" if best.thing.present else "absent", f"{text}.", found)
+    return replace(answer, events=tuple(events))
+
+
+def answer_people(selection: Selection, labels: Sequence[str] = ("person",)) -> Answer:
+    """The people or animals that were seen at a place."""
+    known, query, (start, end) = selection.known, selection.query, selection.window
+    slack = 300 * 10**9 * (start == end)
+    tracks = [
+        track
+        for track in known.passers(start - slack, min(end, known.time) + slack, 10 * MOST)
+        if track.label in labels
+    ]
+    places = query.places + query.was + query.origin + query.destination
+    if tracks and places:
+        points, spots = np.concatenate([track.points for track in tracks]), Table()
+        spots.grow(len(points))
+        spots.low, spots.high, spots.room = points - (0.3, 0.3, 1), points + 0.3, known.rooms_at(points)
+        spots.gone[:], spots.on[:], spots.inside[:], spots.under[:] = END_OF_TIME, -1, -1, -1
+        near = [place.model_copy(update={"relation": "near", "other": ""}) for place in places]
+        fit = np.split(selection.places.fit(near, (0, END_OF_TIME), spots), np.cumsum([len(t.points) for t in tracks]))
+        tracks = [track for track, own in zip(tracks, fit, strict=False) if own.any()]
+    passers = tuple(passer_of(known, track) for track in tracks[: -MOST - 1 : -1])
+    if not passers:
+        return Answer("unknown", f"I have seen no {listed(list(labels), 'or')}{conditions(selection)}.")
+    before = f", and {len(tracks) - 1} such sights came before that" * (len(tracks) > 1)
+    text = f"{passers[0].text[:-1]}{before}; I do not tell one {passers[0].label} from another."
+    return Answer("answered", text, passers=passers, count=len(tracks))
+
+
+def _events(selection: Selection, found: Sequence[Fit]) -> list[Event]:
+    recognition = selection.recognition
+    name = selection.name if recognition.is_specific and recognition.meaning else None
+    return [event_of(selection.known, fit.thing, fit.change, name) for fit in found[:MOST] if fit.change]
+
+
+def _clause(event: Event) -> str:
+    text = event.text[:-1]
+    return text[0].lower() + text[1:] if text.startswith(("The ", "Your ")) else text
+
+
+def _told(selection: Selection, text: str, found: Sequence[Fit]) -> Answer:
+    text = text if is_sure(found[0]) else f"I am not sure that this is what you mean, but {text}"
+    answer = answer_with(selection, "answered", f"{text[0].upper()}{text[1:]}.", found)
+    return replace(answer, events=tuple(_events(selection, found)))
+
+
+def _no_change(selection: Selection) -> Answer:
+    if not selection.query.is_by_change:
+        selection.query = selection.query.model_copy(
+            update={"change": "moved" if selection.query.asks == "who" else "any"}
+        )
+    return nothing(selection)

@@ -1,0 +1,152 @@
+"""Which stays are at a place: from 0 to 1, for every row of a table at once."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.history.catalogue import Catalogue, Table
+from memory_nodes.history.objects import Thing
+from memory_nodes.query.meaning import SURE
+from memory_nodes.query.typed import Place
+from memory_nodes.records import Stay
+
+_MOST_MEASURED = 32
+"""Stored relations serve for all the things that fit a place's name. Distances are taken from the best of them."""
+_NEAR_M, _NEAR_ME_M, _BESIDE_M, _AT_M = 0.75, 2.0, 1.5, 0.25
+_FLOOR = ("floor", "ground")
+
+
+class Places:
+    """`named` gives the things that fit a name, with their odds; `eye` where a stay, or else the robot, was seen from."""
+
+    def __init__(
+        self, known: Catalogue, named: Callable[[str], dict[Thing, float]], eye: Callable[[Stay | None], Array]
+    ) -> None:
+        self._known, self._named, self._eye = known, named, eye
+        self.missing: list[str] = []
+        """The names that fitted nothing."""
+
+    def fit(self, places: Sequence[Place], window: tuple[int, int], table: Table | None = None) -> Array:
+        """All of some places, whose own things have to be there at some time in a window."""
+        t = table or self._known.table
+        fit = np.ones(len(t.real))
+        for place in places:
+            fit *= self._one(place, window, t) if place.relation != "nearest" else 1
+        return fit
+
+    def distances(self, place: Place, window: tuple[int, int], rows: Array) -> Array:
+        """From some rows to the nearest thing of a place, or to the robot."""
+        t = self._known.table
+        if place.name == "me":
+            return np.linalg.norm((t.low[rows] + t.high[rows]) / 2 - self._eye(None), axis=1)
+        anchors = _best(self._weights(place.name, window) * self.fit(place.within, window))
+        gaps = np.maximum(t.low[rows, None] - t.high[anchors], t.low[anchors] - t.high[rows, None]).clip(0)
+        return np.where(rows[:, None] == anchors, np.inf, np.linalg.norm(gaps, axis=2)).min(axis=1, initial=np.inf)
+
+    def _one(self, place: Place, window: tuple[int, int], t: Table) -> Array:
+        if (rooms := self._known.atlas.called(place.name)) is not None:
+            self.missing += [place.name] * (not rooms.any())
+            own = np.append(rooms, 0)[t.room]
+        elif place.name in _FLOOR:
+            own = t.on_floor * 1.0
+        elif place.name == "me":
+            own = (np.linalg.norm((t.low + t.high) / 2 - self._eye(None), axis=1) < _NEAR_ME_M) * 1.0
+        else:
+            weights = self._weights(place.name, window)
+            own = self._related(place, weights, window, t)
+            if place.within:
+                # In "the mug on the table by the door", either of the two may be what is by the door.
+                inner = self._related(place, weights * self.fit(place.within, window), window, t)
+                return np.maximum(inner, own * self.fit(place.within, window, t))
+        return own * self.fit(place.within, window, t)
+
+    def _weights(self, name: str, window: tuple[int, int]) -> Array:
+        """By row, how surely each stay is of a thing with that name."""
+        known, t = self._known, self._known.table
+        weights, fitting = np.zeros(len(t.real)), self._named(name)
+        for thing, odds in fitting.items():
+            for stay in thing.chain:
+                weights[known.rows[stay.id]] = min(0.3 + 0.6 * odds / SURE, 0.9 + 0.01 * odds)
+        # A kitchen table is a table, and more likely the one in the kitchen.
+        if " " in name and (rooms := known.atlas.called(name.split()[0])) is not None and rooms.any():
+            weights *= np.append(np.maximum(rooms, 0.6), 0.6)[t.room]
+        weights *= (t.gone > window[0]) & ((t.first <= window[1]) | (t.changed == 0))
+        self.missing += [name] * (not weights.any())
+        return weights
+
+    def _related(self, place: Place, weights: Array, window: tuple[int, int], t: Table) -> Array:
+        relation, own, fit = place.relation, self._known.table, np.zeros(len(t.real))
+        by_row = np.append(weights, 0)
+        if relation in ("on", "in", "at"):
+            base = np.where(t.on >= 0, t.on, t.inside)
+            # What is in a bowl on the table is on the table too.
+            lower = np.append(np.where(own.on >= 0, own.on, own.inside), -1)[base]
+            fit = np.maximum(by_row[base], by_row[lower])
+            fit = np.maximum(by_row[t.inside], 0.6 * fit) if relation == "in" else fit
+        if relation in ("under", "at"):
+            fit = np.maximum(fit, by_row[t.under] * (1 if relation == "under" else 0.7))
+        others = _best(self._weights(place.other, window)) if place.other else np.zeros(0, int)
+        for row in _best(weights):
+            reach = _BESIDE_M + (3 if place.other else 0)
+            rows = np.flatnonzero((t.low[:, 0] < own.high[row, 0] + reach) & (t.high[:, 0] > own.low[row, 0] - reach))
+            together = (t.gone[rows] > own.first[row] * (own.changed[row] > 0)) & (t.first[rows] < own.gone[row])
+            rows = rows[together & ((rows != row) | (t is not own))]
+            fit[rows] = np.maximum(fit[rows], weights[row] * self._measured(relation, row, others, t, rows))
+        return fit
+
+    def _measured(self, relation: str, row: int, others: Array, t: Table, rows: Array) -> Array:
+        own = self._known.table
+        low, high, lows, highs = own.low[row], own.high[row], t.low[rows], t.high[rows]
+        centres, middle = (lows + highs) / 2, (low + high) / 2
+        gaps = np.linalg.norm(np.maximum(lows - high, low - highs).clip(0), axis=1)
+        over = ((centres[:, :2] > low[:2] - 0.05) & (centres[:, :2] < high[:2] + 0.05)).all(axis=1)
+        smaller = (highs - lows)[:, :2].prod(axis=1) < 0.7 * (high - low)[:2].prod()
+        rests = over & smaller & (lows[:, 2] > middle[2] - 0.1) & (lows[:, 2] < high[2] + 0.1) & ~t.on_floor[rows]
+        same_room = (t.room[rows] == own.room[row]) | (t.room[rows] < 0) | (own.room[row] < 0)
+        if relation == "on":
+            return 0.9 * (rests & (t.on[rows] < 0))
+        if relation == "in":
+            return 0.6 * (over & smaller & (lows[:, 2] > low[2]) & (highs[:, 2] < high[2]) & (t.on[rows] < 0))
+        if relation == "at":
+            return np.maximum(0.9 * rests, 0.55 * ((gaps < _AT_M) & smaller & ~t.on_floor[rows] & (t.on[rows] < 0)))
+        if relation in ("under", "above"):
+            close = np.linalg.norm(np.maximum(centres - high, low - centres).clip(0)[:, :2], axis=1) < 0.3
+            if relation == "above":
+                return close & same_room & (centres[:, 2] > high[2]) & (gaps < _BESIDE_M)
+            return 0.9 * (close & same_room & (highs[:, 2] < low[2] + 0.05) & (gaps < _BESIDE_M) & smaller)
+        beside = same_room & (t.on[rows] != row) & (t.inside[rows] != row) & (rows != own.on[row] if t is own else True)
+        if relation == "near":
+            return beside * (gaps < _NEAR_M) * (1 - 0.5 * gaps)
+        if relation == "between":
+            fit = np.zeros(len(rows), bool)
+            for other in others[others != row]:
+                line = ((own.low[other] + own.high[other]) / 2 - middle)[:2]
+                along = (centres - middle)[:, :2] @ line / max(line @ line, 1e-6)
+                off = np.linalg.norm((centres - middle)[:, :2] - along[:, None] * line, axis=1)
+                fit |= (along > 0.1) & (along < 0.9) & (off < 0.1 + 0.2 * np.linalg.norm(line)) & (rows != other)
+            return fit & beside
+        entry = self._known.entries[row]
+        ahead = (middle - self._eye(entry[1] if entry else None))[:2]
+        depth, side = ((centres - middle)[:, :2] @ axis for axis in (ahead, np.array([ahead[1], -ahead[0]])))
+        wanted = {"behind": depth, "in front of": -depth, "right of": side, "left of": -side}[relation]
+        return beside * (wanted >= np.maximum(abs(depth), abs(side))) * (gaps < _BESIDE_M) * (1 - 0.3 * gaps)
+
+
+def _best(weights: Array) -> Array:
+    rows = np.flatnonzero(weights > 0)
+    return rows[np.argsort(-weights[rows], kind="stable")[:_MOST_MEASURED]]
+
+
+def words_for(places: Sequence[Place], preposition: str | None = None) -> str:
+    """Such as "on the table in the kitchen". `preposition` replaces that of the first."""
+    phrases = []
+    for place in places:
+        relation = (preposition if not phrases else None) or {"nearest": "nearest to"}.get(
+            place.relation, place.relation
+        )
+        bare = place.name in ("me", "upstairs", "downstairs") or "'" in place.name or place.name[-1].isdigit()
+        name = place.name if bare else f"the {place.name}"
+        relation = "" if place.name.endswith("stairs") and bare and relation == "in" else relation
+        phrases += [relation, name, place.other and f"and the {place.other}", words_for(place.within)]
+    return " ".join(filter(None, phrases))
