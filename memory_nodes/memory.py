@@ -1,13 +1,14 @@
 """The one front door. Heavy parts are imported where they are first used, so that reading a file starts fast."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memory_nodes.errors import StoreError
+from memory_nodes.errors import InputError, StoreError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.atlas import Room
 from memory_nodes.history.catalogue import Catalogue
@@ -154,6 +155,20 @@ class SpatialMemory:
         with self._reading(at) as known:
             return find(known, self._search, text, image, region)
 
+    def identify(self, name: str, at: int | None = None) -> str:
+        """The id of the one object that an id or a name stands for."""
+        if re.fullmatch(r"[0-9a-f]{12}", name.strip().lower()):
+            with self._reading(at) as known:
+                return known.thing(name.strip().lower()).id
+        found = self.find(name, at=at) if name.strip() else []
+        close = [each.object for each in found if each.score > found[0].score - 0.25]
+        if len(close) == 1:
+            return close[0].id
+        told = "; ".join(f"{o.id}, {o.colour} {o.label} {o.place}".strip() for o in close[:10])
+        raise InputError(
+            f"Several objects fit {name!r}. Give an id: {told}." if close else f"The memory has no object {name!r}."
+        )
+
     def teach(self, name: str, target_id: str | None = None, image: Array | None = None) -> str | None:
         """Name an object or a room by its id, or a thing by an RGB picture: "my mug", "Anna's keys", "study".
 
@@ -192,6 +207,10 @@ class SpatialMemory:
             self._amend(partial(stays.add_remark, stay_id=sitting.stay_id, remark=remark))
             yield remark
 
+    def latest_time(self) -> int | None:
+        """The time of the newest frame."""
+        return visits.latest_time(self._db)
+
     def snapshot(self) -> AbstractContextManager[None]:
         """Within this, all answers are of one state of the file, whatever another process writes meanwhile."""
         return self._db.snapshot()
@@ -221,12 +240,16 @@ class SpatialMemory:
 
         return self._pipeline.voxels if self._pipeline else VoxelMap.read(self._db, self.settings)
 
-    def export(self, out: str | os.PathLike[str]) -> None:
-        """Write a `.ply` cloud, a Nav2 `.yaml` map, a `.json` or `.graphml` scene graph, or a `.md` report."""
+    def export(self, out: str | os.PathLike[str], at: int | None = None) -> None:
+        """Write a `.ply` cloud, a Nav2 `.yaml` map, a `.json` or `.graphml` scene graph, or a `.md` report.
+
+        The last three can be as of a time.
+        """
         from memory_nodes.export.files import export
 
         with self._db.snapshot():
-            export(Path(out), self._db, self.voxels, self.objects(), self.events(), self.rooms())
+            voxels = self.voxels if at is None else None
+            export(Path(out), self._db, voxels, self.objects(at), self.events(at=at), self.rooms(at))
 
     def check(self) -> list[str]:
         """The file's problems; none if it is whole."""

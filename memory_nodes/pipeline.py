@@ -78,6 +78,8 @@ class Request:
     keyframe: Keyframe | None
     """Its own; for a stale view that seems unchanged, the one that showed it before; none for a look at a passer-by."""
     reason: Reason
+    sequel: list[tuple[Frame, Placed]] = field(default_factory=list)
+    """Live, the next checked frame. It has passed when the look comes back, and confirms what that found."""
 
 
 @dataclass(eq=False)
@@ -90,6 +92,7 @@ class _Camera:
     doubts: Array = field(default_factory=lambda: np.zeros((0, 3)))
     turns: int = 0
     resting: bool = False
+    asked: Request | None = None
 
     def is_due(self, frame: Frame) -> bool:
         """Every frame is aligned and mapped; things are checked about five times a second, or more often in haste."""
@@ -155,6 +158,9 @@ class Pipeline:
         if due := camera.is_due(frame):
             self._db.revise("camera", frame.world_from_camera[:3, 3].round(2).tolist())
             camera.note_check(frame)
+            if camera.asked:
+                camera.asked.sequel.append((frame, placed))
+                camera.asked = None
             camera.doubts = self.scene.check(frame, placed)
         if self._settings.objects:
             camera.motion.step(frame, view, self.voxels, due)
@@ -177,7 +183,9 @@ class Pipeline:
         if reason is None:
             return Request(anchor, frame, glance.placed, None, "motion")
         keyframe = comparison.nearest if reason == "stale" and comparison.nearest else self._keep(anchor, view)
-        return Request(anchor, frame, glance.placed, keyframe, reason)
+        request = Request(anchor, frame, glance.placed, keyframe, reason)
+        camera.asked = request if self._live else None
+        return request
 
     def revise(self, request: Request, look: Look) -> None:
         """Identify what a look found, and revise what changed, as of the frame's own time."""
@@ -196,6 +204,8 @@ class Pipeline:
         self.scene.revise(anchor, matches, slack_m, kept)
         if self._live and kept:
             self.scene.follow_up(keyframe, matches)
+            for frame, placed in request.sequel:
+                self.scene.recall(frame, placed)
 
     def settle(self, now: bool = False) -> None:
         """Link up moves, `now` or once the scene is quiet; and give new relations to what changed."""

@@ -164,6 +164,8 @@ class Summary:
     """The best picture, and where in it the thing is."""
     whole: bool
     """Whether that picture shows all of it."""
+    elusive: bool = False
+    """Whether good looks missed it at least half as often as they found it, as they do a piece of another thing."""
 
     @property
     def label(self) -> str:

@@ -65,7 +65,7 @@ class LanguageSettings(_Section):
     language_url: str | None = Field(
         default=None,
         pattern=r"^https?://\S+$",
-        description="An OpenAI-compatible server's URL, up to /v1. Questions that the parser cannot read are sent to it.",
+        description="An OpenAI-compatible URL, up to /v1. Questions that the parser cannot read are sent there.",
     )
     language_model: str = Field(default="", description="The model's name on that server.")
     captioner: Literal["none", "local", "endpoint"] = Field(

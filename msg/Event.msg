@@ -1,6 +1,6 @@
 # A change that happened after one look and before another.
 std_msgs/Header header  # The ROS time of sending, and the frame of both positions.
-string kind  # "appeared", "moved" or "disappeared". A "moved" replaces earlier events about its two places.
+string kind  # "appeared", "moved", "disappeared" or "changed". A "moved" replaces earlier events about its two places.
 string object_id  # The object's id.
 string label  # The object's likeliest word.
 builtin_interfaces/Time after  # The last look at the old state; the memory's clock, in seconds and nanoseconds.
@@ -8,3 +8,5 @@ builtin_interfaces/Time before  # The first look at the new state; the memory's 
 geometry_msgs/Point[<=1] origin  # In metres; empty for "appeared".
 geometry_msgs/Point[<=1] destination  # In metres; empty for "disappeared".
 string text  # One sentence.
+string state  # The new one, for "changed".
+string actor  # Who was seen, or reported, to do it; empty if that is not known.

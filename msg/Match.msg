@@ -8,3 +8,8 @@ string place  # In words.
 builtin_interfaces/Time time  # When it was last seen there; the memory's clock, in seconds and nanoseconds.
 string keyframe_id  # The picture that shows it.
 sensor_msgs/RegionOfInterest box  # Where it is in that picture, in pixels.
+builtin_interfaces/Duration age  # From its time until the question, in seconds and nanoseconds.
+float32 chance  # From 0 to 1: that it is there at the time of the question.
+string room_name  # Empty for none.
+string colour  # In words.
+string detail  # What tells it from the other matches.

@@ -14,3 +14,7 @@ builtin_interfaces/Time first_seen  # On the memory's clock, in seconds and nano
 builtin_interfaces/Time last_seen  # On the memory's clock, in seconds and nanoseconds.
 string keyframe_id  # Its best picture.
 sensor_msgs/RegionOfInterest box  # Where it is in that picture, in pixels.
+string room_name  # Empty for none.
+string colour  # In words.
+string state  # "open", "closed", "on" or "off"; empty where that cannot be told.
+string name  # The one that was taught; empty for none.

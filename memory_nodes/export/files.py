@@ -19,16 +19,22 @@ if TYPE_CHECKING:
 def export(
     out: Path,
     db: Database,
-    voxels: "Callable[[], VoxelMap]",
+    voxels: "Callable[[], VoxelMap] | None",
     objects: list[Object],
     events: list[Event],
     rooms: list[Room],
 ) -> None:
     """Write `out`, and for a Nav2 map its picture beside it."""
     picture = out.with_suffix(".pgm") if out.name else out
+
+    def mapped() -> "VoxelMap":
+        if voxels is None:
+            raise InputError("The voxel map keeps no past. Leave out the time, or export the graph.")
+        return voxels()
+
     formats: dict[str, Callable[[], dict[Path, bytes]]] = {
-        ".ply": lambda: {out: maps.ply(voxels())},
-        ".yaml": lambda: dict(zip((picture, out), maps.nav2(voxels(), picture.name), strict=True)),
+        ".ply": lambda: {out: maps.ply(mapped())},
+        ".yaml": lambda: dict(zip((picture, out), maps.nav2(mapped(), picture.name), strict=True)),
         ".json": lambda: {out: graphs.as_json(objects, events, rooms, db.fact("world_frame"))},
         ".graphml": lambda: {out: graphs.graphml(objects)},
         ".md": lambda: {out: graphs.markdown(objects, events)},

@@ -10,7 +10,7 @@ import typer
 from memory_nodes.errors import InputError, SpatialMemoryError
 from memory_nodes.frontends import terminal
 from memory_nodes.frontends.options import settings_from, time_from, with_settings
-from memory_nodes.settings import ModelSettings, Settings, SourceSettings
+from memory_nodes.settings import LanguageSettings, ModelSettings, Settings, SourceSettings
 
 if TYPE_CHECKING:
     from memory_nodes.memory import SpatialMemory
@@ -25,6 +25,10 @@ app = typer.Typer(
 File = Annotated[Path, typer.Argument(help="The memory file.", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 _TIME = "Unix seconds or ISO 8601."
+At = Annotated[str | None, typer.Option(help=f"As known at this time. {_TIME}")]
+ObjectName = Annotated[
+    str, typer.Argument(metavar="OBJECT", help="Its id, or a name that only it has.", show_default=False)
+]
 
 
 @app.command()
@@ -46,7 +50,7 @@ def build(
 @app.command()
 def objects(
     file: File,
-    at: Annotated[str | None, typer.Option(help=f"As known at this time. {_TIME}")] = None,
+    at: At = None,
     pictures: Annotated[Path | None, typer.Option(help="Write each object's picture into this folder.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -64,43 +68,110 @@ def objects(
 
 
 @app.command()
-def events(file: File, as_json: Json = False) -> None:
-    """List what appeared, moved and disappeared."""
+def events(file: File, at: At = None, as_json: Json = False) -> None:
+    """List what appeared, moved, disappeared and changed its state."""
     with _open(file) as memory:
-        found = memory.events()
+        found = memory.events(at=time_from(at))
     _print(found) if as_json else terminal.show_events(found)
 
 
 @app.command()
+def rooms(file: File, at: At = None, as_json: Json = False) -> None:
+    """List the rooms, with their doors and frontiers."""
+    with _open(file) as memory:
+        found = memory.rooms(time_from(at))
+    _print(found) if as_json else terminal.show_rooms(found)
+
+
+@app.command()
 @with_settings(ModelSettings)
+def history(file: File, thing: ObjectName, at: At = None, as_json: Json = False, **options: Any) -> None:
+    """Tell an object's story."""
+    with _open(file, settings_from(options)) as memory, memory.snapshot():
+        spans = memory.history(object_id := memory.identify(thing, then := time_from(at)), then)
+        changes = memory.events(at=then, object_id=object_id)
+    _print(spans) if as_json else terminal.show_history(spans, changes)
+
+
+@app.command()
+@with_settings(ModelSettings, LanguageSettings)
 def ask(
     file: File,
     question: Annotated[str, typer.Argument(help='Such as "where is the mug?"', show_default=False)],
+    typed: Annotated[bool, typer.Option("--typed", help="The question is a typed query, as JSON.")] = False,
     now: Annotated[str | None, typer.Option(help=f"Answer from what had been seen by then. {_TIME}")] = None,
-    image: Annotated[Path | None, typer.Option(help="Look for the thing in this picture.")] = None,
+    image: Annotated[Path | None, typer.Option(help="Ask about the thing in this picture.")] = None,
     picture: Annotated[Path | None, typer.Option(help="Write the answer's picture to this .png or .jpg.")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Ask where something is."""
+    """Ask about things, places and changes."""
     from memory_nodes.export.pictures import read_picture
+    from memory_nodes.query.typed import query_from
 
     with _open(file, settings_from(options)) as memory:
-        answer = memory.ask(question, time_from(now), read_picture(image, image) if image else None)
+        asked = query_from(question) if typed else question
+        answer = memory.ask(asked, time_from(now), read_picture(image, image) if image else None)
         if picture and answer.matches:
             memory.save_picture(answer.matches[0].keyframe_id, answer.matches[0].box, picture)
     _print(answer) if as_json else terminal.show_answer(answer, picture)
 
 
 @app.command()
+@with_settings(ModelSettings)
+def teach(
+    file: File,
+    name: Annotated[str, typer.Argument(help="""Such as "my mug", "Anna's keys" or "study".""", show_default=False)],
+    target_id: Annotated[str | None, typer.Option("--id", help="The object's or the room's id.")] = None,
+    image: Annotated[Path | None, typer.Option(help="A picture of the thing, in place of its id.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Name an object or a room. An empty name takes one away."""
+    from memory_nodes.export.pictures import read_picture
+
+    with _open_to_amend(file, settings_from(options)) as memory:
+        named = memory.teach(name, target_id, read_picture(image, image) if image else None)
+    text = f"Taught {named}." if named else "I have not seen that thing for sure, so I keep the picture to know it by."
+    _print({"id": named}) if as_json else terminal.say(text)
+
+
+@app.command()
+def report(
+    file: File,
+    thing: ObjectName,
+    by: Annotated[str, typer.Option(help="Who did it.", show_default=False)],
+    at: Annotated[str | None, typer.Option(help=f"A time within the change, if not the last. {_TIME}")] = None,
+    as_json: Json = False,
+) -> None:
+    """Say who moved an object."""
+    with _open_to_amend(file) as memory:
+        memory.report(object_id := memory.identify(thing), by, time_from(at))
+    _print({"id": object_id}) if as_json else terminal.say(f"Noted for {object_id}.")
+
+
+@app.command()
+@with_settings(ModelSettings, LanguageSettings)
+def caption(file: File, as_json: Json = False, **options: Any) -> None:
+    """Have a vision-language model describe each object that it has not yet. Ctrl-C keeps what is done."""
+    count = 0
+    with _open_to_amend(file, settings_from(options)) as memory:
+        for count, remark in enumerate(memory.caption(), 1):
+            if not as_json:
+                terminal.say(f"{count}. {remark.text}")
+    _print({"captions": count}) if as_json else terminal.say(f"{count} new captions.")
+
+
+@app.command()
 def export(
     file: File,
     out: Annotated[Path, typer.Argument(help="A .ply, .yaml (Nav2), .json, .graphml or .md file.", show_default=False)],
+    at: At = None,
     as_json: Json = False,
 ) -> None:
     """Write the map or the scene graph for another tool."""
     with _open(file) as memory:
-        memory.export(out)
+        memory.export(out, time_from(at))
     _print({"written": str(out)}) if as_json else terminal.say(f"Wrote {out}.")
 
 
@@ -189,6 +260,13 @@ def _open(path: Path, settings: Settings | None = None, write: bool = False) -> 
     from memory_nodes.memory import SpatialMemory
 
     return SpatialMemory(path, settings, write=write)
+
+
+def _open_to_amend(path: Path, settings: Settings | None = None) -> "SpatialMemory":
+    """A mistyped name must not make a new memory."""
+    if not path.exists():
+        _open(path)
+    return _open(path, settings, write=True)
 
 
 def _print(value: Any) -> None:

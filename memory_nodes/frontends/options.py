@@ -10,10 +10,23 @@ import typer
 from pydantic import BaseModel
 
 from memory_nodes.errors import InputError
-from memory_nodes.settings import ModelSettings, Settings, SourceSettings, from_flat, is_list, own_fields
+from memory_nodes.settings import (
+    LanguageSettings,
+    ModelSettings,
+    Settings,
+    SourceSettings,
+    from_flat,
+    is_list,
+    own_fields,
+)
 
 Command = TypeVar("Command", bound=Callable[..., None])
-_PANELS = {Settings: "Memory", SourceSettings: "Recording", ModelSettings: "Models"}
+_PANELS = {
+    Settings: "Memory",
+    SourceSettings: "Recording",
+    ModelSettings: "Models",
+    LanguageSettings: "Language models",
+}
 
 
 def with_settings(*models: type[BaseModel]) -> Callable[[Command], Command]:

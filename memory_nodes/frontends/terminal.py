@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from memory_nodes.building import BuildReport
     from memory_nodes.demo.tour import Tour
+    from memory_nodes.history.atlas import Room
     from memory_nodes.history.events import Event
     from memory_nodes.history.listing import Object
+    from memory_nodes.history.spans import Span
     from memory_nodes.query.answers import Answer
     from memory_nodes.sources.doctor import Diagnosis
 
@@ -92,15 +94,53 @@ def show_events(events: "list[Event]") -> None:
     _table(("Object", "Kind", "What happened"), rows) if rows else say("No events.")
 
 
+def show_rooms(rooms: "list[Room]") -> None:
+    """A row per room."""
+    names = {room.id: room.name for room in rooms}
+    rows = [
+        (
+            r.id,
+            r.name,
+            str(r.floor),
+            f"{r.area:.0f}",
+            ", ".join(names.get(d.room_id, "?") for d in r.doors),
+            str(len(r.frontiers)),
+        )
+        for r in rooms
+    ]
+    _table(("Id", "Name", "Floor", "Area (m2)", "Doors to", "Frontiers"), rows) if rows else say("No rooms.")
+
+
+def show_history(spans: "list[Span]", events: "list[Event]") -> None:
+    """A sentence per span and per change of state, in order. Captions are marked as a model's."""
+    lines = [(span.start, span.text, span.captions) for span in spans]
+    for _, text, captions in sorted(
+        [*lines, *((e.before, e.text, ()) for e in events if e.state)], key=lambda line: line[0]
+    ):
+        say(text)
+        for caption in captions:
+            say(f'  Caption by {caption.source}: "{caption.text}"')
+
+
 def show_answer(answer: "Answer", picture: Path | None) -> None:
     """The sentence, then the evidence."""
     say(answer.text)
-    if answer.matches:
+    if len(answer.events) > 3:
+        show_events(list(answer.events))
+    elif answer.matches:
         rows = [
-            (m.object_id or "-", m.label, f"{m.score:.2f}", m.status, _point(m.position), m.keyframe_id)
+            (
+                m.object_id or "-",
+                m.label,
+                f"{m.score:.2f}",
+                m.status,
+                f"{m.chance:.2f}",
+                _point(m.position),
+                m.keyframe_id,
+            )
             for m in answer.matches
         ]
-        _table(("Object", "Label", "Score", "Status", "Position (m)", "Keyframe"), rows)
+        _table(("Object", "Label", "Score", "Status", "Still there", "Position (m)", "Keyframe"), rows)
         say(f"Wrote {picture}." if picture else "Add --picture FILE.jpg to see it.")
 
 

@@ -92,8 +92,8 @@ class Chase:
     def _locate(self, pose: Array, view: View, voxels: VoxelMap, last: Array, reach_m: float) -> Array | None:
         length, lens = self.stay.summary.length, view.lens
         centre, radius_m = apply(invert(pose), last), reach_m + 1.5 * length
-        (u0, v0), half = lens.project(centre), radius_m * lens.fx / max(centre[2], 0.3)
-        rows, columns = (slice(int(max(at - half, 0)), int(max(at + half, 0))) for at in (v0, u0))
+        (u0, v0), half = lens.project(centre), radius_m * lens.fx / max(float(centre[2]), 0.3)
+        rows, columns = (slice(int(max(at - half, 0)), int(max(at + half, 0))) for at in (float(v0), float(u0)))
         depth = view.depth[rows, columns]
         alike = self._colours[tuple((view.colour[rows, columns] // _BIN).transpose(2, 0, 1))]
         v, u = np.nonzero(alike & (depth > 0) & (np.abs(depth - centre[2]) < radius_m))

@@ -23,7 +23,6 @@ from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Remark, Sighti
 
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
-_WELL_SEEN = 4
 _NEW_FOR = 60 * SECOND
 """For this long, each further view of a thing asks again whether it has arrived."""
 
@@ -107,7 +106,8 @@ class Scene:
         """Whether the frame checked last shows an uncertain thing whole, and much closer than any look did."""
         return any(
             verdict.suggests_presence
-            and 0.05 < stay.summary.confidence < 0.6
+            and 0.15 < stay.summary.confidence < 0.6
+            and not stay.summary.elusive
             and len(self._ledger.sightings(stay)) < 5
             and share_in_view(stay.summary, frame) == 1
             and self._watch.range_ratio(stay, frame.world_from_camera) < 0.8
@@ -121,18 +121,11 @@ class Scene:
         return self._matcher.match(anchor, things, frame, placed, self._verdicts)
 
     def learns_from(self, anchor: Anchor, matches: Matches) -> bool:
-        """Whether a look shows a new thing, a state, or a new side of a portable thing that has hardly been seen."""
-        return any(
-            stay is None
-            or (stay.gone is None and any(r.kind == "switched" for r in self._new_states(stay, (anchor, sighting))))
-            or (
-                stay.gone is None
-                and stay.summary.is_portable
-                and len(self._ledger.sightings(stay)) < _WELL_SEEN
-                and self._watch.adds_to(stay, (anchor, sighting))
-            )
-            for sighting, stay in matches
-        )
+        """Whether a look shows a new thing, or a change of state."""
+        if any(stay is None for _, stay in matches):
+            return True
+        states = (self._new_states(stay, (anchor, s)) for s, stay in matches if stay and stay.gone is None)
+        return any(remark.kind == "switched" for remarks in states for remark in remarks)
 
     def revise(self, anchor: Anchor, matches: Matches, slack_m: float, kept: bool) -> None:
         """Take in a look. Unless its picture is `kept`, it only confirms."""

@@ -14,13 +14,15 @@ _MOST_POINTS = 400
 _DOUBT = 3
 """The odds that a thing and its name need, together, to be as likely right as wrong."""
 _REAL, _PLAUSIBLE = 0.8, 0.7
+_ELUSIVE = 0.7
+"""The confidence that a thing needs to be listed although looks often miss it."""
 _LASTS, _RESTS, _PASSES = 0.15 * SECOND, 1.2 * SECOND, 5 * SECOND
 _CARRIED, _ROUND = 30 * SECOND, 300 * SECOND
 
 
 def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summary:
     """Weigh the sightings by how strong and how decided they are. Looks that missed the thing count against it."""
-    sightings = telling(sightings)
+    count, sightings = len(sightings), telling(sightings)
     weights = np.array([s.strength**2 * max(s.votes.values()) for _, s in sightings])
     tally: dict[str, float] = defaultdict(float)
     # One telling side, such as a front with drawers, says more than several plain ones.
@@ -56,6 +58,7 @@ def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summ
         keyframe=anchor.id,
         box=best.box,
         whole=anchor.intrinsics.frames(best.box),
+        elusive=2 * misses >= count,
     )
 
 
@@ -78,7 +81,8 @@ def may_have_left(stay: Stay) -> bool:
 def is_listed(stay: Stay) -> bool:
     """Whether the evidence is good enough to call this an object. The rest is kept, and may become one."""
     came_or_went = is_real(stay) and stay.summary.is_small and (stay.vacant is not None or stay.gone is not None)
-    return has_lasted(stay) and (stay.summary.confidence >= 0.5 or came_or_went or stay.previous is not None)
+    convincing = stay.summary.confidence >= (_ELUSIVE if stay.summary.elusive else 0.5)
+    return has_lasted(stay) and (convincing or (came_or_went and not stay.summary.elusive) or stay.previous is not None)
 
 
 def carrying(stay: Stay) -> Track | None:

@@ -16,7 +16,6 @@ from memory_nodes.records import END_OF_TIME, Area, Stay, Track
 from memory_nodes.store import rooms, stays, tracks, visits
 from memory_nodes.store.database import Database
 
-SUPPORTS = ("on", "in", "under")
 _ON_FLOOR_M = 0.12
 
 
@@ -157,8 +156,8 @@ class Catalogue:
                 self.captioned.add(thing)
             changed = {stay: change.before for change in thing.changes for stay in (change.old, change.new)}
             for stay, until in zip(thing.chain, [*(s.first_seen for s in thing.chain[1:]), END_OF_TIME], strict=True):
-                others = {relation.kind: relation.other for relation in stay.relations}
-                row, *links = map(self._row, (stay.id, stay.previous, *(others.get(kind) for kind in SUPPORTS)))
+                others: dict[str, str] = {relation.kind: relation.other for relation in stay.relations}
+                row, *links = map(self._row, (stay.id, stay.previous, *map(others.get, ("on", "in", "under"))))
                 self.entries[row], (t.previous[row], t.on[row], t.inside[row], t.under[row]) = (thing, stay), links
                 t.real[row], t.listed[row], t.latest[row] = real, thing.listed, stay is thing.latest
                 t.first[row], t.last[row], t.changed[row] = stay.first_seen, stay.last_seen, changed.get(stay, 0)

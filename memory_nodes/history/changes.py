@@ -44,7 +44,10 @@ class Change:
 
 
 def changes_of(chain: list[Stay]) -> list[Change]:
-    """In order. Seeing a thing for the first time is none, unless its place was seen empty before."""
+    """In order. Seeing a thing for the first time is none, unless its place was seen empty before.
+
+    Nor is the coming or going of what looks often miss: that is more likely theirs than the thing's.
+    """
     changes: list[Change] = []
     for old, new in pairwise([None, *chain, None]):
         changes += _between(old, new)
@@ -81,7 +84,7 @@ def _between(old: Stay | None, new: Stay | None) -> Iterator[Change]:
             return
     if old and old.gone is not None and has_swung(old):
         yield Change("changed", old, old, old.last_seen, old.gone, "open")
-    elif old and old.gone is not None and (old.previous or is_listed(old)):
+    elif old and old.gone is not None and (old.previous or is_listed(old)) and not old.summary.elusive:
         yield Change("disappeared", old, None, old.last_seen, old.gone)
-    if new and new.vacant is not None:
+    if new and new.vacant is not None and not new.summary.elusive:
         yield Change("appeared", None, new, new.vacant, new.first_seen)

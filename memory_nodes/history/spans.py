@@ -42,7 +42,8 @@ def spans_of(known: Catalogue, thing: Thing) -> list[Span]:
     """From the first sighting up to the catalogue's time, without gaps."""
     spans, name = [], thing.called
     for stay, new in zip(thing.chain, [*thing.chain[1:], None], strict=True):
-        where, last, until = (position(stay),), stay.last_seen, new.first_seen if new else known.time
+        where: tuple[Position, ...] = (position(stay),)
+        last, until = stay.last_seen, new.first_seen if new else known.time
         text = sentence(name, f"was {spot(known, stay)} {between(stay.first_seen, last)}")
         switches = (r.keyframe for r in stay.remarks if r.kind == "switched" and r.keyframe)
         pictures = tuple(dict.fromkeys([stay.summary.keyframe, *switches]))
@@ -69,7 +70,8 @@ def spans_of(known: Catalogue, thing: Thing) -> list[Span]:
 
 def _moving(known: Catalogue, name: str, change: Change, end: int) -> Span:
     old, actor = change.old, actor_of(known, change)
-    assert old and old.track
+    assert old
+    assert old.track
     track, new = old.track, change.new if change.new and was_carried_to(old, change.new) else None
     text = sentence(name, f"{departure(known, old, new, actor)} {between(track.start, end)}{aside(actor)}")
     points = tuple((x, y, z) for x, y, z in track.points.round(3).tolist())

@@ -7,7 +7,7 @@ from memory_nodes.mapping.alignment import Placed
 from memory_nodes.pipeline import Pipeline, Request
 from memory_nodes.records import Detection, Keyframe
 
-MOST_IN_MEMORY = 48
+MOST_IN_MEMORY = 32
 MOST_WAITING = 1000
 _SLACK_M = 0.04
 

@@ -20,6 +20,12 @@ log = logging.getLogger("memory_nodes")
 _RETRY_S, _RELOAD_S = 1.0, 30.0
 
 
+def step_back() -> None:
+    """Take the lowest priority. On Linux this holds for the one thread, and for those that it starts."""
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+
+
 class Looker:
     """Works through the backlog. While perception fails or is missing, the backlog waits."""
 
@@ -46,8 +52,7 @@ class Looker:
         self._thread.join(3)
 
     def _work(self) -> None:
-        with suppress(OSError):  # On Linux this holds for the one thread, and for those that it starts.
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+        step_back()
         eyes = None
         while not self._stopped.is_set():
             try:

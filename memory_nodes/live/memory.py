@@ -15,7 +15,9 @@ import numpy as np
 from memory_nodes.building import settle_world
 from memory_nodes.errors import InputError, ModelError
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.history.captions import Sitting
 from memory_nodes.live.arrival import Arrival
+from memory_nodes.live.captions import Captions
 from memory_nodes.live.looker import Looker
 from memory_nodes.live.status import Status
 from memory_nodes.live.writer import Writer
@@ -29,8 +31,9 @@ from memory_nodes.planning.choice import choose_object
 from memory_nodes.planning.goals import Approach, Goal, rank_goals
 from memory_nodes.planning.grasp import Grasp
 from memory_nodes.query.answers import Answer
-from memory_nodes.records import Frame
-from memory_nodes.settings import Settings
+from memory_nodes.query.typed import Query
+from memory_nodes.records import SECOND, Frame
+from memory_nodes.settings import LanguageSettings, Settings
 from memory_nodes.sources.gravity import find_up
 from memory_nodes.sources.ros.feed import Feed
 
@@ -51,13 +54,17 @@ class LiveMemory:
         self.writer = Writer(path, settings, self.status)
         try:
             self._model, self._words = self.writer.run(self._enrol).result()
-            self._reader = SpatialMemory(path, settings)
+            self._reader = SpatialMemory(path, settings.model_copy(update={"language": LanguageSettings()}))
+            self._reader.scribe = self.writer.amend
         except BaseException:
             self.writer.close()
             raise
         self._reading, self._surveying, self._knows_words = threading.Lock(), threading.Lock(), not settings.objects
         self._grid: tuple[float, int, VoxelMap, Grid] | None = None
         self._looker = Looker(self.writer, self.status, partial(self._load, remote)) if settings.objects else None
+        self._workers: list[Looker | Captions] = [self._looker] if self._looker else []
+        if settings.objects and settings.language.captioner != "none":
+            self._workers.append(Captions(self.writer, self.status, settings, self._sitting))
 
     def feed(self) -> Feed:
         """A new way in for a robot's messages. It keeps to the memory's world frame."""
@@ -71,14 +78,14 @@ class LiveMemory:
             self.writer.run(partial(self.writer.settle, idle=True))
 
     def pause(self, paused: bool) -> None:
-        """Stop or resume the detector."""
-        if self._looker:
-            self._looker.paused = paused
+        """Stop or resume the detector and the captioner."""
+        for worker in self._workers:
+            worker.paused = paused
 
     def close(self) -> None:
         """Save all, and let go of the file."""
-        if self._looker:
-            self._looker.close()
+        for worker in self._workers:
+            worker.close()
         with self._reading:
             self._reader.close()
         self.writer.close()
@@ -97,13 +104,27 @@ class LiveMemory:
         with self._reading, self._reader.snapshot():
             yield self._reader
 
-    def ask(self, question: str, now: int | None = None, image: Array | None = None, thorough: bool = False) -> Answer:
-        """An answer about the present says so if the camera has gone quiet. A `thorough` one holds up no other."""
+    def ask(
+        self,
+        question: str | Query,
+        now: int | None = None,
+        image: Array | None = None,
+        thorough: bool = False,
+        clock: int | None = None,
+    ) -> Answer:
+        """An answer about the present says so if the camera has gone quiet. A slow one holds up no other.
+
+        The present runs on from the last frame. Until there has been one, it is the robot's `clock`.
+        """
         with self.reading(words=True) as memory:
-            answer = memory.ask(question, now, image, thorough=False)
-        if thorough and not any(match.object_id for match in answer.matches):
+            latest, quiet_s = memory.latest_time() or 0, self.status.quiet_s
+            present = latest + round(quiet_s * SECOND) if math.isfinite(quiet_s) else max(latest, clock or 0)
+            answer = memory.ask(question, present if now is None else now, image, thorough=False)
+        unread = answer.unused and self.settings.language.language_url
+        if unread or (thorough and not any(match.object_id for match in answer.matches)):
             with self._surveying, SpatialMemory(self.path, self.settings) as memory:
-                answer = memory.ask(question, now, image)
+                at = max(present, memory.latest_time() or 0) if now is None else now
+                answer = memory.ask(question, at, image, thorough)
         stale = now is None and answer.status != "unclear"
         return replace(answer, text=f"{answer.text} {self.status.caveat}".strip()) if stale else answer
 
@@ -143,6 +164,10 @@ class LiveMemory:
         detects = self.settings.node.perception != "detections" and self.status.perception is None
         arrival = Arrival(self.writer, self._looker if detects else None, object_id, self.settings.range_m)
         return arrival.inspect(self.settings.node.look_timeout_s, cancelled)
+
+    def _sitting(self) -> Sitting | None:
+        with self.reading() as memory:
+            return memory.uncaptioned()
 
     def _enrol(self) -> tuple[str, tuple[Word, ...]]:
         db, words = self.writer.db, tuple[Word, ...]()

@@ -37,7 +37,7 @@ _COMMIT_AT_REST_S = 5.0
 
 
 class Writer:
-    """`add`, `detected`, `run` and `close` are for any thread. All else is for the jobs that `run` is given."""
+    """`add`, `detected`, `run`, `amend` and `close` are for any thread. All else is for the jobs of `run`."""
 
     def __init__(self, path: Path, settings: Settings, status: Status) -> None:
         self._settings, self._status = settings, status
@@ -79,6 +79,17 @@ class Writer:
     def run(self, job: Callable[[], T]) -> "Future[T]":
         """Do a job on the writer's thread."""
         return self._thread.submit(self._guarded, job)
+
+    def amend(self, write: Callable[[Database], None]) -> None:
+        """Write something that no frame showed, and wait until it is durable."""
+
+        def job() -> None:
+            write(self.db)
+            self.pipeline.commit()
+            self.revision += 1
+            self.changed.set()
+
+        self.run(job).result()
 
     def close(self) -> None:
         """Use the frames that are queued, save all, and let go of the file."""

@@ -31,6 +31,14 @@ def choose(answer: Answer) -> Choice:
     if answer.status != "answered":
         return Choice(None, "gone" if answer.status == "absent" else "unknown", answer.text, answer.matches)
     present = tuple(match for match in answer.matches if match.status == "present")
-    if len(present) > 1 or present[0].score <= 0.5 or present[0].object_id is None:
+    query = answer.query
+    if not present or (query and query.asks not in ("where", "last seen")):
+        return Choice(None, "unknown", f"That does not say where one thing is now. {answer.text}", answer.matches)
+    if (
+        len(present) > 1
+        or answer.matches[0] is not present[0]
+        or present[0].score <= 0.5
+        or present[0].object_id is None
+    ):
         return Choice(None, "ambiguous", f"{answer.text} Choose one by its id.", present)
     return Choice(present[0].object_id, None, answer.text, present)

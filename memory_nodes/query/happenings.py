@@ -9,12 +9,13 @@ from memory_nodes.history.actors import actor_of
 from memory_nodes.history.catalogue import Table
 from memory_nodes.history.events import Event, event_of
 from memory_nodes.history.listing import passer_of
+from memory_nodes.history.objects import Thing
 from memory_nodes.history.sentences import between, duration, listed, moment, spot
 from memory_nodes.query.answers import Answer, ago, answer_with, called, conditions, is_sure, nothing, ranked, where
 from memory_nodes.query.selection import MOST, Fit, Selection
-from memory_nodes.records import END_OF_TIME
+from memory_nodes.records import END_OF_TIME, SECOND, Stay
 
-_AS_GOOD = 0.6
+_AS_GOOD = 0.4
 """Changes whose odds are this close to the best are given by their time."""
 _MOST_TOLD = 3
 
@@ -99,27 +100,32 @@ def answer_why(selection: Selection) -> Answer:
     found = ranked(selection, selection.things())
     if not found:
         return nothing(selection)
-    best, stay, t = found[0], found[0].stay, selection.known.table
-    centre = stay.summary.centre
-    around = ((t.low - 0.03 < centre) & (t.high + 0.03 > centre)).all(axis=1)
-    covers = selection.known.things_at(np.flatnonzero(around & t.listed & (t.gone == END_OF_TIME) & (t.changed > 0)))
-    cover = next(
-        (
-            c
-            for c in covers
-            if c.latest.first_seen > stay.last_seen - 5e9
-            and c is not best.thing
-            and c.latest.summary.length > stay.summary.length
-        ),
-        None,
-    )
-    seen = f"I last saw {called(selection, best)} {spot(selection.known, stay)}, {ago(selection, stay.last_seen)}"
-    if cover:
-        text = f"{seen}, and the {cover.label} has stood there since {moment(cover.latest.first_seen)}, so it may be in or under that."
-        return answer_with(selection, "answered", text, [best, Fit(cover, cover.latest, best.odds)])
+    for fit in (fit for fit in found if fit.odds > found[0].odds - 1):
+        if cover := _cover(selection, fit.stay):
+            text = f"{_last_seen(selection, fit)}, and the {cover.label} has stood there since"
+            text += f" {moment(cover.latest.first_seen)}, so it may be in or under that."
+            return answer_with(selection, "answered", text, [fit, Fit(cover, cover.latest, fit.odds)])
+    best = found[0]
     if changes := [replace(best, change=change, stay=change.stay) for change in best.thing.changes if not change.state]:
         return _told(selection, _clause(_events(selection, changes[-1:])[0]), changes[-1:])
-    return answer_with(selection, "unknown", f"I know of no cause: {seen}.", found)
+    return answer_with(selection, "unknown", f"I know of no cause: {_last_seen(selection, best)}.", found)
+
+
+def _cover(selection: Selection, stay: Stay) -> Thing | None:
+    """A larger thing that has come to stand where one was last seen."""
+    t, centre = selection.known.table, stay.summary.centre
+    came = np.flatnonzero(
+        t.listed & (t.gone == END_OF_TIME) & (t.changed > 0) & (t.first > stay.last_seen - 5 * SECOND)
+    )
+    around = came[((t.low[came] - 0.05 < centre) & (t.high[came] + 0.05 > centre)).all(axis=1)]
+    things = selection.known.things_at(around.tolist())
+    return next((thing for thing in things if thing.latest.summary.length > stay.summary.length), None)
+
+
+def _last_seen(selection: Selection, fit: Fit) -> str:
+    return (
+        f"I last saw {called(selection, fit)} {spot(selection.known, fit.stay)}, {ago(selection, fit.stay.last_seen)}"
+    )
 
 
 def answer_story(selection: Selection) -> Answer:
@@ -144,7 +150,7 @@ def answer_story(selection: Selection) -> Answer:
 def answer_people(selection: Selection, labels: Sequence[str] = ("person",)) -> Answer:
     """The people or animals that were seen at a place."""
     known, query, (start, end) = selection.known, selection.query, selection.window
-    slack = 300 * 10**9 * (start == end)
+    slack = 300 * SECOND * (start == end)
     tracks = [
         track
         for track in known.passers(start - slack, min(end, known.time) + slack, 10 * MOST)

@@ -1,11 +1,15 @@
 """Whether a thing is the very one in a user's picture."""
 
+import math
+
 import numpy as np
 
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.models.interfaces import Encoder
+from memory_nodes.models.phrases import unit
 from memory_nodes.perception.colours import palette_of
+from memory_nodes.perception.naming import kinship
 from memory_nodes.query.meaning import Lexicon, Looks
 from memory_nodes.records import Portrait
 
@@ -29,8 +33,18 @@ class Likeness:
     """One picture, to be compared with many things."""
 
     def __init__(self, portrait: Portrait, lexicon: Lexicon) -> None:
-        self.portrait, self._lexicon = portrait, lexicon
+        self.portrait, self._tints = portrait, lexicon.tints
+        logits = lexicon.encoder.logits(lexicon.vectors @ portrait.embedding)
+        odds = np.exp(0.7 * (logits - logits.max()))
+        self.votes = {lexicon.words[n].name: float(odds[n] / odds.sum()) for n in np.argsort(-odds)[:12]}
+        """What the thing in the picture may be called."""
+        self._tint = unit(self._tints @ portrait.embedding)
 
     def odds(self, thing: Looks) -> float:
-        """Above 0 if a thing may be the one in the picture."""
-        return float(20 * (self.portrait.embedding @ thing.embedding - 0.78))
+        """Above 0 if a thing may be the one in the picture. The weights follow a logistic fit.
+
+        A photograph and a robot's crop differ so much that the embedding alone says little.
+        """
+        shape, name = self.portrait.embedding @ thing.embedding, math.log(0.03 + kinship(self.votes, thing.votes))
+        misfit, tint = math.sqrt(max(1 - self.portrait.palette @ thing.palette, 0)), unit(self._tints @ thing.embedding)
+        return float(5 * shape + 1.65 * name - 6.8 * misfit + 2.8 * (self._tint @ tint) - 1.15)

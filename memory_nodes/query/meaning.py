@@ -111,7 +111,7 @@ class Meaning:
     def odds(self, thing: Looks) -> float:
         """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess."""
         odds = min(self._kind_odds(thing), SURE if self.is_loose else math.inf)
-        if self._colours and odds > -2:
+        if self._colours and odds > -1:
             chances = self._lexicon.colours(thing)
             fit = min(len(self._colours) * float(chances @ wanted) for wanted in self._colours)
             odds += min(1.6 * math.log((fit + 0.02) / 0.45), 1) - 1.5 * self.is_generic

@@ -45,7 +45,7 @@ def kinds_named(phrase: str, words: tuple[Word, ...]) -> tuple[dict[str, float],
 
 
 def is_headed(phrase: str, kinds: dict[str, float], words: tuple[Word, ...]) -> bool:
-    """Whether a phrase is for one of those kinds, as "old laptop" is, and not for another thing, as "laptop sleeve" is."""
+    """Whether a phrase is for one of those kinds, as "old laptop" is and "laptop sleeve" is not."""
     head = stems(_DETAIL.sub("", phrase))
     names = (name for word in words if word.name in kinds for name in (word.name, *word.synonyms))
     return any(head.endswith(stems(name.split()[-1])) for name in names)

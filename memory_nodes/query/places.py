@@ -7,7 +7,6 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.catalogue import Catalogue, Table
 from memory_nodes.history.objects import Thing
-from memory_nodes.query.meaning import SURE
 from memory_nodes.query.typed import Place
 from memory_nodes.records import Stay
 
@@ -18,7 +17,10 @@ _FLOOR = ("floor", "ground")
 
 
 class Places:
-    """`named` gives the things that fit a name, with their odds; `eye` where a stay, or else the robot, was seen from."""
+    """`named` gives the things that fit a name, each from 0 to 1.
+
+    `eye` gives where a stay was seen from; or, without one, where the robot is.
+    """
 
     def __init__(
         self, known: Catalogue, named: Callable[[str], dict[Thing, float]], eye: Callable[[Stay | None], Array]
@@ -65,12 +67,12 @@ class Places:
         """By row, how surely each stay is of a thing with that name."""
         known, t = self._known, self._known.table
         weights, fitting = np.zeros(len(t.real)), self._named(name)
-        for thing, odds in fitting.items():
+        for thing, weight in fitting.items():
             for stay in thing.chain:
-                weights[known.rows[stay.id]] = min(0.3 + 0.6 * odds / SURE, 0.9 + 0.01 * odds)
+                weights[known.rows[stay.id]] = weight
         # A kitchen table is a table, and more likely the one in the kitchen.
         if " " in name and (rooms := known.atlas.called(name.split()[0])) is not None and rooms.any():
-            weights *= np.append(np.maximum(rooms, 0.6), 0.6)[t.room]
+            weights *= np.append(np.maximum(rooms, 0.4), 0.4)[t.room]
         weights *= (t.gone > window[0]) & ((t.first <= window[1]) | (t.changed == 0))
         self.missing += [name] * (not weights.any())
         return weights
@@ -140,12 +142,17 @@ def _best(weights: Array) -> Array:
 
 def words_for(places: Sequence[Place], preposition: str | None = None) -> str:
     """Such as "on the table in the kitchen". `preposition` replaces that of the first."""
-    phrases = []
+    phrases: list[str] = []
     for place in places:
         relation = (preposition if not phrases else None) or {"nearest": "nearest to"}.get(
             place.relation, place.relation
         )
-        bare = place.name in ("me", "upstairs", "downstairs") or "'" in place.name or place.name[-1].isdigit()
+        bare = (
+            place.name.startswith("my ")
+            or place.name in ("me", "upstairs", "downstairs")
+            or "'" in place.name
+            or place.name[-1].isdigit()
+        )
         name = place.name if bare else f"the {place.name}"
         relation = "" if place.name.endswith("stairs") and bare and relation == "in" else relation
         phrases += [relation, name, place.other and f"and the {place.other}", words_for(place.within)]

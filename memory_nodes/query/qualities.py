@@ -22,7 +22,7 @@ def answer_quality(selection: Selection) -> Answer:
     told = [f"{called(selection, fit)} {spot(selection.known, fit.stay)} {what}" for fit, what in said if what]
     if not told:
         state = selection.query.state or "open"
-        text = f"I cannot tell whether {called(selection, found[0])} is {state} or {_OPPOSITES[state]}; here is its picture."
+        text = f"I cannot tell whether {called(selection, found[0])} is {state} or {_OPPOSITES[state]}."
         return answer_with(selection, "unknown", text, found)
     more = len(found) - len(told)
     text = "; ".join(told) + (f"; {more} more may be meant" if more else "")

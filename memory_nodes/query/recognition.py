@@ -76,7 +76,7 @@ class Recognition:
         if self.chosen:
             return _TAUGHT
         if self.likeness:
-            odds = max(self.likeness.odds(looks) for looks in (thing, *(stay.summary for stay in thing.chain[-3:])))
+            odds = max(self.likeness.odds(thing), self.likeness.odds(thing.latest.summary))
         elif self.meaning is None:
             return 2 * SURE
         elif self._query.owner and thing.name and owner_and_name(thing.name)[0] not in ("", self._query.owner):
@@ -95,7 +95,18 @@ class Recognition:
         if shortlist is None or not other.knows_owner or (other.meaning and other.meaning.is_loose):
             return {}
         scored = ((thing, other.odds(thing)) for thing in self._known.things_at(np.flatnonzero(shortlist).tolist()))
-        return {thing: odds for thing, odds in scored if odds > -0.5}
+        weights = {thing: min(0.35 + 0.65 * odds / SURE, 1) for thing, odds in scored if odds > -0.9}
+        if (
+            len(weights) < 2
+            or other.meaning is None
+            or " " not in other.meaning.name
+            or other.meaning.name in other.meaning.kinds
+        ):
+            return weights
+        # A dining table and a work table are both tables, but one looks more like the words than the other does.
+        logits = other.meaning.encoder.logits(np.array([thing.embedding for thing in weights]) @ other.meaning.vector)
+        shares = 0.5 + 0.5 * np.exp(0.5 * (logits - logits.max()))
+        return {thing: weight * share for (thing, weight), share in zip(weights.items(), shares.tolist(), strict=True)}
 
     def _closest(self, vector: Array, allowed: Array) -> list[Thing]:
         if not (rows := np.flatnonzero(allowed)).size:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +59,9 @@ class Search:
         self._db, self._settings = db, settings
         self._lexicons = lru_cache(1)(lambda words: Lexicon(words, self._encoder))
         self._meanings = lru_cache(1024)(Meaning)
-        self._word_lists = lru_cache(2)(lambda *names: Words(*names, lambda word: self._encoder.is_word(word)))
+        self._word_lists = lru_cache(2)(
+            lambda words, names, rooms: Words(words, names, rooms, lambda word: self._encoder.is_word(word))
+        )
         self._vocabulary: tuple[object, tuple[Word, ...], Lexicon | None] = (object(), (), None)
 
     def read(self, known: Catalogue, question: str, now: int) -> Query:
@@ -73,7 +76,7 @@ class Search:
         if self._db.fact("encoder") is None:
             return Answer("unknown", "This memory holds a map only. Build it without --no-objects to find things.")
         likeness = None if image is None else Likeness(self.portrait(image), self._lexicon)
-        if likeness is None and query.unused and isinstance(question, str) and self._settings.language.language_url:
+        if query.unused and isinstance(question, str) and self._settings.language.language_url:
             query, failure = self._interpreted(question, query, now)
         else:
             failure = ""
@@ -233,7 +236,7 @@ def _of_other(query: Query, name: str) -> Query:
 def _joined(answers: list[Answer]) -> Answer:
     """Its status is that of the least answered part."""
     status = max((answer.status for answer in answers), key=["answered", "absent", "unknown", "unclear"].index)
-    lists = {
+    lists: dict[str, Any] = {
         key: tuple(item for a in answers for item in getattr(a, key))
         for key in ("matches", "events", "passers", "unused")
     }

@@ -112,6 +112,7 @@ class Selection:
                     end[new] * (new >= 0) if query.destination else 1
                 )
                 stayed = query.change in ("disappeared", "missing") and query.origin and new >= 0 and start[new] > 0
+                stayed = stayed or (query.origin and query.destination and t.on[old] == t.on[new] >= 0)
                 still = query.change != "missing" or change is thing.changes[-1]
                 if fit > 0 and still and not stayed and self._is_such(change):
                     found.append(Fit(thing, change.stay, odds + 2 * math.log(fit), change))

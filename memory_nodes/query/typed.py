@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from memory_nodes.errors import InputError
-from memory_nodes.records import END_OF_TIME, LATEST_STAMP, SECOND
+from memory_nodes.records import END_OF_TIME, SECOND
 
 MAX_LENGTH = 500
 _MAX_JSON = 10_000
@@ -20,6 +20,10 @@ Preposition: TypeAlias = Literal[
 ]
 State: TypeAlias = Literal["open", "closed", "on", "off"]
 Happening: TypeAlias = Literal["any", "moved", "appeared", "disappeared", "missing", "open", "closed", "on", "off"]
+
+
+def _stamp(time: datetime) -> int:
+    return round(time.timestamp() * 10**6) * (SECOND // 10**6)
 
 
 def _in_range(time: datetime) -> datetime:
@@ -82,10 +86,7 @@ class Query(_Typed):
     @property
     def window(self) -> tuple[int, int]:
         """Start and end in nanoseconds, without limit where none is given. A time without a zone is local."""
-        start, end = (
-            t and min(round(t.timestamp() * 1e6) * (SECOND // 10**6), LATEST_STAMP) for t in (self.start, self.end)
-        )
-        return start or 0, END_OF_TIME if end is None else end
+        return _stamp(self.start) if self.start else 0, _stamp(self.end) if self.end else END_OF_TIME
 
     @property
     def is_by_change(self) -> bool:

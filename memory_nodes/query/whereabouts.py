@@ -133,7 +133,8 @@ def _not_there_then(selection: Selection) -> Answer:
         if stay := next((stay for stay in reversed(fit.thing.chain) if stay.first_seen <= end), None):
             fit = replace(fit, stay=stay)
             went = between(stay.last_seen, stay.gone or start)
-            text = f"At {moment(start)}, {called(selection, fit)} had gone: I saw it {where(selection, fit)}, and it went {went}."
+            text = f"At {moment(start)}, {called(selection, fit)} had gone:"
+            text += f" I saw it {where(selection, fit)}, and it went {went}."
             return answer_with(selection, "absent", text, [fit])
         first = fit.thing.chain[0]
         return replace(

@@ -35,9 +35,10 @@ def write_summary(db: Database, stay: Stay) -> None:
     s = stay.summary
     db.run("INSERT OR IGNORE INTO aliases VALUES (?1, ?1)", stay.id)
     db.run(
-        "REPLACE INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(stay.id, json.dumps(s.votes), s.role, s.strength, s.confidence, s.keyframe, json.dumps(s.box), s.whole),
         *(pack(np.array([s.low, s.high]), "f8"), pack(s.embedding, "f2"), pack(s.palette, "f2"), pack(s.points, "f4")),
+        s.elusive,
     )
 
 
@@ -120,7 +121,17 @@ def _stay(summary: Any, row: list[Any]) -> Stay:
 
 
 def _summary(row: list[Any]) -> Summary:
-    votes, role, strength, confidence, keyframe, box, whole, corners, embedding, palette, points = row[2:]
+    votes, role, strength, confidence, keyframe, box, whole, corners, embedding, palette, points, elusive = row[2:]
     low, high = unpack(corners, "f8", 2, 3)
     arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3), low, high
-    return Summary(json.loads(votes), role, strength, confidence, *arrays, keyframe, tuple(json.loads(box)), whole == 1)
+    return Summary(
+        json.loads(votes),
+        role,
+        strength,
+        confidence,
+        *arrays,
+        keyframe,
+        tuple(json.loads(box)),
+        whole == 1,
+        elusive == 1,
+    )

@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from memory_nodes.query.question import thing_asked_for
 
 from memory_nodes.errors import InputError
 from memory_nodes.perception.vocabulary import vocabulary
 from memory_nodes.query.meaning import kinds_named
-from memory_nodes.query.question import thing_asked_for
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,6 @@ def markers(header: Header, objects: list[Object], events: list[Event]) -> Marke
         label.pose.position = point(np.add(thing.position, (0, 0, thing.size[2] / 2 + _TEXT_M)))
         label.text, label.scale.z = thing.label + " (gone)" * gone, _TEXT_M
         moves = ((e.origin, e.destination) for e in events if e.object_id == thing.id)
-        trail.points, trail.scale.x = [point(end) for a, b in moves if a and b for end in (a, b)], _LINE_M
+        trail.points, trail.scale.x = [point(end) for a, b in moves if a and b and a != b for end in (a, b)], _LINE_M
         found += [box, label, trail] if trail.points else [box, label]
     return MarkerArray(markers=found)

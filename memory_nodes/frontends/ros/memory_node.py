@@ -27,7 +27,7 @@ from memory_nodes.frontends.ros.topics import LATCHED, Topics
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import invert
 from memory_nodes.live.memory import LiveMemory
-from memory_nodes.settings import ModelSettings, NodeSettings, RobotSettings, Settings, SourceSettings
+from memory_nodes.settings import LanguageSettings, ModelSettings, NodeSettings, RobotSettings, Settings, SourceSettings
 
 log = logging.getLogger("memory_nodes")
 
@@ -41,7 +41,14 @@ class MemoryNode(LifecycleNode):
         super().__init__("spatial_memory", automatically_declare_parameters_from_overrides=True)
         log_through(self)
         self.options = Parameters(
-            self, Settings, SourceSettings, ModelSettings, RobotSettings, NodeSettings, without="rate_hz"
+            self,
+            Settings,
+            SourceSettings,
+            ModelSettings,
+            LanguageSettings,
+            RobotSettings,
+            NodeSettings,
+            without="rate_hz",
         )
         self._memory: LiveMemory | None = None
         self._intake: Intake | None = None

@@ -10,11 +10,12 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from spatial_memory import msg, srv
 from std_msgs.msg import Header
 
-from memory_nodes.errors import SpatialMemoryError
+from memory_nodes.errors import InputError, SpatialMemoryError
 from memory_nodes.export.pictures import read_picture
 from memory_nodes.frontends.ros import messages
 from memory_nodes.frontends.ros.standard import level_pose, stamp_or_none
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.query.typed import query_from
 
 if TYPE_CHECKING:
     from memory_nodes.frontends.ros.memory_node import MemoryNode
@@ -33,6 +34,8 @@ def offer(node: "MemoryNode") -> None:
         ("get_scene_graph", srv.GetSceneGraph, _graph),
         ("get_keyframe", srv.GetKeyframe, _keyframe),
         ("get_goals", srv.GetGoals, _goals),
+        ("teach", srv.Teach, _teach),
+        ("report", srv.Report, _report),
     ):
         node.create_service(kind, f"~/{name}", partial(_reply, node, serve), callback_group=group)
 
@@ -52,8 +55,11 @@ def _picture(request: Any) -> Array | None:
 
 
 def _ask(node: "MemoryNode", header: Header, request: srv.Ask.Request) -> dict[str, Any]:
-    answer = node.memory.ask(request.question, stamp_or_none(request.time), _picture(request), request.thorough)
-    return {"answer": messages.answer(answer)}
+    if request.query and request.question:
+        raise InputError("Give either a question or a query.")
+    question, clock = query_from(request.query) if request.query else request.question, stamp_or_none(header.stamp)
+    answer = node.memory.ask(question, stamp_or_none(request.time), _picture(request), request.thorough, clock)
+    return {"answer": messages.answer(header, answer)}
 
 
 def _find(node: "MemoryNode", header: Header, request: srv.FindObjects.Request) -> dict[str, Any]:
@@ -67,8 +73,8 @@ def _find(node: "MemoryNode", header: Header, request: srv.FindObjects.Request) 
 
 def _history(node: "MemoryNode", header: Header, request: srv.GetHistory.Request) -> dict[str, Any]:
     with node.memory.reading() as memory:
-        found, spans, events = memory.object(request.object_id), memory.history(request.object_id), memory.events()
-    own = [messages.event(header, event) for event in events if event.object_id == found.id]
+        found, spans = memory.object(request.object_id), memory.history(request.object_id)
+        own = [messages.event(header, event) for event in memory.events(object_id=found.id)]
     return {"object": messages.object_(found), "spans": [messages.span(span) for span in spans], "events": own}
 
 
@@ -80,13 +86,25 @@ def _changes(node: "MemoryNode", header: Header, request: srv.GetChanges.Request
 
 def _graph(node: "MemoryNode", header: Header, request: srv.GetSceneGraph.Request) -> dict[str, Any]:
     with node.memory.reading() as memory:
-        objects = memory.objects(stamp_or_none(request.time))
-    return {"graph": msg.SceneGraph(header=header, **messages.graph_parts(objects))}
+        objects, rooms = memory.objects(at := stamp_or_none(request.time)), list(map(messages.room, memory.rooms(at)))
+    return {"graph": msg.SceneGraph(header=header, rooms=rooms, **messages.graph_parts(objects))}
 
 
 def _keyframe(node: "MemoryNode", header: Header, request: srv.GetKeyframe.Request) -> dict[str, Any]:
     with node.memory.reading() as memory:
         return {"keyframe": messages.keyframe(header.frame_id, memory.keyframe(request.keyframe_id))}
+
+
+def _teach(node: "MemoryNode", header: Header, request: srv.Teach.Request) -> dict[str, Any]:
+    picture = _picture(request)
+    with node.memory.reading(words=picture is not None) as memory:
+        return {"target_id": memory.teach(request.name, request.target_id or None, picture) or ""}
+
+
+def _report(node: "MemoryNode", header: Header, request: srv.Report.Request) -> dict[str, Any]:
+    with node.memory.reading() as memory:
+        memory.report(request.object_id, request.actor, stamp_or_none(request.time))
+    return {}
 
 
 def _goals(node: "MemoryNode", header: Header, request: srv.GetGoals.Request) -> dict[str, Any]:

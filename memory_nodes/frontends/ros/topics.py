@@ -97,7 +97,9 @@ class Topics:
         version = revision, self._memory.frame
         self._graph.update(
             (version, self._sequence, self._seen[0]),
-            lambda: msg.SceneGraph(header=header(), sequence=self._sequence, **messages.graph_parts(objects())),
+            lambda: msg.SceneGraph(
+                header=header(), sequence=self._sequence, rooms=self._rooms(), **messages.graph_parts(objects())
+            ),
         )
         self._markers.update(version, lambda: markers(header(), objects(), events()), 0.5)
 
@@ -129,6 +131,10 @@ class Topics:
     def _objects(self) -> list[Object]:
         with self._memory.reading() as memory:
             return memory.objects()
+
+    def _rooms(self) -> list[msg.Room]:
+        with self._memory.reading() as memory:
+            return [messages.room(room) for room in memory.rooms()]
 
     def _all_events(self) -> list[Event]:
         with self._memory.reading() as memory:

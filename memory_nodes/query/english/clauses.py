@@ -4,89 +4,21 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from memory_nodes.query.english.grammar import (
+    AMOUNTS,
+    DETERMINERS,
+    EVERYWHERE,
+    FILLERS,
+    JOINERS,
+    MARKS,
+    NEGATIONS,
+    PAST,
+    PEOPLE,
+    UNPLACEABLE,
+)
 from memory_nodes.query.english.words import Words
-from memory_nodes.query.meaning import COLOUR_WORDS, GENERIC, SIZE_WORDS
+from memory_nodes.query.meaning import COLOUR_WORDS, GENERIC
 from memory_nodes.query.typed import Place
-
-_PREPOSITIONS = {
-    "left of": "(?:to|on|at) the left (?:side )?of|left of",
-    "right of": "(?:to|on|at) the right (?:side )?of|right of",
-    "in front of": "in ?front of",
-    "nearest": "(?:the )?(?:closest|nearest) (?:to|from)",
-    "between": "(?:in )?between(?: of)?",
-    "near": "next to|next too|close to|close by|near to|near by|nearby|adjacent to|beside|alongside|around|near|against",
-    "on": "on (?:the )?top(?: of)?|atop|upon|on",
-    "under": "underneath|beneath|below|under",
-    "above": "above|over",
-    "behind": "behind",
-    "from": "out of|off of|away from|from|off",
-    "to": "into|onto|on to|in to|over to|back to|to",
-    "in": "inside of|inside|within|in",
-    "at": "at",
-    "by": "by",
-}
-_STATES = {
-    "on": "(?:switched|turned|powered|left) on|lit(?: up)?|(?<=is )on(?= [,.?]|$)|(?<=are )on(?= [,.?]|$)",
-    "off": "(?:switched|turned|powered) off|(?<=is )off(?= [,.?]|$)|(?<=are )off(?= [,.?]|$)",
-    "open": "(?:left )?open",
-    "closed": "closed|shut",
-}
-_CHANGES = {
-    "disappeared": "(?:go|goes|went|gone) (?:missing|away)|(?:take|took|taken|carried) away|disappear(?:ed|s)?"
-    "|vanish(?:ed)?|removed?|gone|stolen?",
-    "missing": "missing|no longer there",
-    "appeared": "(?:turn|turned|show|showed|shown) up|(?:came|come|brought) back|(?:re)?appear(?:ed|s)?|arrived?"
-    "|added|returned|(?<=is )new|(?<=thing )new|came|come",
-    "on": "(?:come|came|switch|turn) on",
-    "off": "(?:go|went|switch|turn) off",
-    "open": "opened",
-    "closed": "close",
-    "any": "changed?|changes|happen(?:ed|s)?|different|going on",
-    "put": "put|placed|set down|dropped|brought|bring|left(?= (?:on|in|at|under|by|near|next)\\b)",
-    "left": "left(?= (?:the|its|their|my)\\b)|leave",
-    "moved": "moved?|moves|went|go|carried|carry|took|take|taken|picked up|pick up|relocated?|shifted|touched"
-    "|travell?ed|transferred|swapped|grabbed|borrowed",
-}
-_DETERMINERS = frozenset("the a an some any all both each this these those your his her their its".split())
-_FILLERS = frozenset(
-    "is are be am do does did has have had get gets got getting can could would will should i you we me us it"
-    " they them there here please thanks thank hey hi hello ok okay robot so now currently right exactly directly"
-    " immediately just again still anywhere somewhere else ever already last first latest most located kept stored"
-    " sitting lying standing hanging hung resting situated positioned found seen see saw spotted spot noticed know"
-    " remember recall think tell show that which who been being presently actually ended up end wound hiding stay"
-    " stayed sit sat lie lain remain for then also too earlier previously ago time times place spot today , . ; ?"
-    " ! say".split()
-)
-_PAST = frozenset(("was", "were", "used", "been", "previously", "earlier"))
-_JOINERS = frozenset(("with", "of", "about", "containing"))
-_EVERYWHERE = re.compile(
-    r"house|home|flat|apartment|room|building|place|scene|moment|total|all|general|picture|photo|image"
-)
-_PEOPLE = frozenset(("someone", "somebody", "anyone", "anybody", "person", "people"))
-_NEGATIONS = frozenset("not no never except besides without but or if unless than other only".split())
-_AMOUNTS = re.compile(r"^(?:(?:pair|stack|pile|set|bunch|couple|piece|pack|one|any|all|most|some) of )+")
-
-_MARKS = [
-    (f"{sort}:{name}", re.compile(rf"(?<!\S)(?:{pattern})(?!\S)"))
-    for sort, table in (("state", _STATES), ("change", _CHANGES), ("place", _PREPOSITIONS))
-    for name, pattern in table.items()
-]
-# Those of several words go first, so that the "left" of "to the left of" is no verb.
-_MARKS.sort(key=lambda mark: not mark[0].endswith(" of"))
-WORDS = frozenset(
-    re.findall(r"[a-z]{2,}", re.sub(r"\\\w", " ", " ".join(pattern.pattern for _, pattern in _MARKS)))
-).union(
-    _DETERMINERS,
-    _FILLERS,
-    _PAST,
-    _JOINERS,
-    _PEOPLE,
-    _NEGATIONS,
-    COLOUR_WORDS,
-    SIZE_WORDS,
-    GENERIC,
-    ("my", "our", "and"),
-)
 
 
 @dataclass
@@ -101,6 +33,9 @@ class _Phrase:
     sibling: bool = False
     """It follows an "and"."""
     before_change: bool = True
+
+    def owned(self, text: str) -> str:
+        return f"my {text}" if self.owner == "me" else f"{self.owner}'s {text}" if self.owner else text
 
 
 class Clause:
@@ -119,7 +54,7 @@ class Clause:
         """Words and names, with a mark such as "place:on" for each phrase of the grammar."""
         text = " ".join(item.replace(" ", "_") for item in self._words.glued(text.split()))
         text = re.sub(r"\b(the|a|my) (left|right|missing|open|closed|lit) (?!of\b|side\b)", r"\1 \2~ ", text)
-        for mark, pattern in _MARKS:
+        for mark, pattern in MARKS:
             text = pattern.sub(mark.replace(" ", "_"), text)
         return [item.replace("_", " ") for item in text.split()]
 
@@ -141,19 +76,19 @@ class Clause:
             waiting = self._phrases.pop().relation if current and current.relation and not current.words else "in"
             self._begin(waiting).words.append(item)
             self._open = False
-        elif item in _NEGATIONS:
+        elif item in NEGATIONS:
             self._phrases.append(_Phrase(role="unused", words=[item]))
             self._open = True
         elif current and current.words and self._continues(current, before, item, after):
-            current.words += [item] * (item not in _DETERMINERS)
+            current.words += [item] * (item not in DETERMINERS)
         elif current and current.relation and not current.words and item in ("me", "you", "us", "here", "robot"):
             current.words, self._open = ["me"], False
-        elif item in _DETERMINERS or item in ("my", "our") or (item == "that" and not (current and current.words)):
+        elif item in DETERMINERS or item in ("my", "our") or (item == "that" and not (current and current.words)):
             phrase = current if current and not current.words else self._begin("", sibling=before == "and")
             phrase.has_article, phrase.owner = True, "me" if item in ("my", "our") else phrase.owner
-        elif (item in _FILLERS or item in _PAST or item == "and") and not self._is_noun(before, item, current):
+        elif (item in FILLERS or item in PAST or item == "and") and not self._is_noun(before, item, current):
             self._relative |= item in ("that", "which", "who") and bool(self._phrases)
-            self._past |= item in _PAST and self._relative
+            self._past |= item in PAST and self._relative
             self._open &= bool(current and not current.words and current.relation and item not in ",.;?!")
         elif item != "missing~":
             phrase = current or self._begin("", sibling=before == "and")
@@ -167,10 +102,10 @@ class Clause:
     def _continues(self, current: _Phrase, before: str, item: str, after: str) -> bool:
         """Whether a word that would end a name is part of it, as in "red and black poster" or "box with a lid"."""
         if item == "and":
-            if current.relation == "between" or after in _DETERMINERS or after in _FILLERS or ":" in after or not after:
+            if current.relation == "between" or after in DETERMINERS or after in FILLERS or ":" in after or not after:
                 return False
             return after not in ("my", "our") and (after in COLOUR_WORDS or not self._words.is_name(before))
-        return item in _JOINERS or (item in _DETERMINERS and before in _JOINERS)
+        return item in JOINERS or (item in DETERMINERS and before in JOINERS)
 
     def _is_noun(self, before: str, item: str, current: _Phrase | None) -> bool:
         """A can, a saw and a robot are things too."""
@@ -203,21 +138,23 @@ class Clause:
         bare = [phrase for phrase in phrases if not phrase.relation and phrase.role != "unused" and not phrase.sibling]
         actor = self._actor(bare)
         for before, phrase in zip([None, *phrases], phrases, strict=False):
-            text = _AMOUNTS.sub("", " ".join(phrase.words)).removeprefix("of ")
+            text = AMOUNTS.sub("", " ".join(phrase.words)).removeprefix("of ")
             if (
                 phrase is actor
                 or (phrase.role == "actor" and not self._words.is_name(text))
-                or (phrase.role == "actor" and text in _PEOPLE)
+                or (phrase.role == "actor" and text in PEOPLE)
             ):
-                fields["actor"] = "person" if text in _PEOPLE else text
+                fields["actor"] = "person" if text in PEOPLE else text
             elif phrase.role == "unused":
                 fields["unused"].append(text)
             elif phrase.relation and self._is_topic(phrase, before, subject):
                 fields["thing"] += f" about {text}"
             elif phrase.relation:
-                if phrase.relation in ("in", "at") and _EVERYWHERE.fullmatch(text):
+                if phrase.relation in ("in", "at") and EVERYWHERE.fullmatch(text):
                     continue
-                named = f"{phrase.owner}'s {text}" if phrase.owner not in ("", "me") else text
+                if not (text := self._placeable(text)):
+                    continue
+                named = phrase.owned(text)
                 links = self._links("near" if phrase.relation == "by" else phrase.relation, named)
                 role = "places" if phrase.role == "actor" else phrase.role
                 nests = chains and before and before.relation and chains[-1][0] == role and not phrase.sibling
@@ -225,16 +162,16 @@ class Clause:
                     chains[-1][1].extend(links)
                 else:
                     chains.append((role, links))
-            elif phrase.sibling and chains and chains[-1][1][-1]["relation"] == "between":
-                chains[-1][1][-1]["other"] = text
+            elif phrase.sibling and chains and (pair := [k for k in chains[-1][1] if k["relation"] == "between"]):
+                pair[-1]["other"] = text
+            elif not (phrase.has_article or self._words.is_name(text)) and re.fullmatch(r"\w{3,}(?:ed|tten|own)", text):
+                fields["unused"].append(text)
             elif subject is None:
-                subject, (room, fields["thing"]) = phrase, self._in_room(self._name(text))
+                subject, (room, fields["thing"]) = phrase, self._in_room(self._name(self._placeable(text)))
                 fields["owner"] = phrase.owner
                 chains += [("places", [{"relation": "in", "name": room}])] * bool(room)
             elif phrase.sibling and not chains and (phrase.has_article or self._words.is_name(phrase.words[-1])):
-                fields.setdefault("also", []).append(
-                    f"{phrase.owner}'s {text}" if phrase.owner not in ("", "me") else text
-                )
+                fields.setdefault("also", []).append(phrase.owned(text))
             elif text not in GENERIC:
                 fields["unused"].append(text)
         for role, links in chains:
@@ -245,7 +182,7 @@ class Clause:
     def _actor(self, bare: list[_Phrase]) -> _Phrase | None:
         """Who is named before a verb of change, beside the thing: "did Anna move the mug", "the mug Anna moved"."""
         early = [phrase for phrase in bare if phrase.before_change] if self._verb else []
-        person = next((phrase for phrase in early if phrase.words[-1] in _PEOPLE), None)
+        person = next((phrase for phrase in early if phrase.words[-1] in PEOPLE), None)
         if person or len(bare) < 2 or not early:
             return person
         return None if self._words.is_name(early[-1].words[-1]) or early[-1].words[-1] in GENERIC else early[-1]
@@ -257,10 +194,17 @@ class Clause:
         cut = next(
             (n for n in known if words[n].endswith(("ed", "ing", "ly")) and not self._words.is_name(words[-1])), None
         )
-        if cut is None or _JOINERS & {*words[:cut]} or self._words.is_name(text):
+        if cut is None or JOINERS & {*words[:cut]} or self._words.is_name(text):
             return "" if text in GENERIC else text
         self.fields["unused"].append(" ".join(words[cut:]))
         return " ".join(words[:cut])
+
+    def _placeable(self, text: str) -> str:
+        match = UNPLACEABLE.match(text)
+        if match is None or (self._words.is_name(text) and match.end() < len(text)):
+            return text
+        self.fields["unused"].append(match[0])
+        return text[match.end() :]
 
     def _is_topic(self, phrase: _Phrase, before: _Phrase | None, subject: _Phrase | None) -> bool:
         """As in "the book on sailing"."""
@@ -278,7 +222,8 @@ class Clause:
         return "", text
 
     def _links(self, relation: str, text: str) -> list[dict[str, str]]:
-        room, name = self._in_room(text)
+        room, name = self._in_room(text.removeprefix("my "))
+        name = name if room or name in self._words.rooms else text
         return [{"relation": relation, "name": name}] + [{"relation": "in", "name": room}] * bool(room)
 
     def _place(self, role: str, links: list[dict[str, str]]) -> None:

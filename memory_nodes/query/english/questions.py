@@ -1,14 +1,15 @@
 """From a question in words to a typed query. What cannot be read is kept in `unused`, and never dropped."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 from memory_nodes.errors import InputError
-from memory_nodes.query.english import clauses, times
+from memory_nodes.query.english import grammar, times
 from memory_nodes.query.english.clauses import Clause
 from memory_nodes.query.english.words import Words, tokens
-from memory_nodes.query.typed import MAX_LENGTH, Asks, Query
+from memory_nodes.query.typed import MAX_LENGTH, Asks, Place, Query
 from memory_nodes.records import SECOND
 
 _WE = "(?:i|you|we|one|someone|somebody|anyone|he|she|they)"
@@ -22,7 +23,8 @@ _COURTESY = re.compile(
     r"^(?:(?:hey|hi|hello|ok|okay|so|well|um|robot|please|sorry|excuse me|quick question|and|,|\.|!"
     r"|(?:can|could|would|will) you|(?:do|would) you (?:happen to )?(?:know|remember|recall)|(?:help|tell|remind) me"
     r"|let me know|(?:do you have |got |have you )?any (?:idea|clue)|i (?:wonder|forgot|forget|am wondering)"
-    r"|i (?:need|want|would like) to know|i do not (?:know|remember)|check(?= if| whether)|if(?= the| there)|whether) )+"
+    r"|i (?:need|want|would like) to know|i do not (?:know|remember)"
+    r"|check(?= if| whether)|if(?= the| there)|whether) )+"
 )
 _STATE = "(?:(?:turned |switched |left |still )*(?:open|opened|closed|shut|on|off|lit))"
 # Each opening is taken out of the text. What it has in a group stays.
@@ -41,29 +43,35 @@ _OPENINGS: list[tuple[Asks, str]] = [
     ("size", r"^what (?:size|(?:is|are) the (?:size|height|width|length|dimensions) of)\b"),
     ("how long", r"^(?:for )?how (?:long|much time)\b|^since when\b"),
     ("colour", r"^(?:what|which) (?:(?:is|are|was) (?:the )?)?colours?(?: of)?\b|^(?:the )?colour of\b"),
-    ("colour", r"^what (?:is|are)( .+?)(?:'s)? colours?\b"),
+    ("colour", r"^what (?:is|are)( .+?)(?:'s)? colours?$"),
     ("last seen", rf"^(?:when|where)(?: and whe\w+)? (?:was the last (?:time|place) {_WE} (?:saw|had)"
                   rf"|(?:did|have) {_WE} (?:last |most recently )(?:see|seen|spot|notice|have))\b"),
     ("last seen", r"^(?:when|where)( .+?) (?:last (?:seen|spotted|observed)|seen last|most recently seen)\b"),
     ("last seen", r"^(?:what (?:is|was) )?(?:the )?last (?:known )?(?:location|position|place|sighting) of\b"),
+    ("story", rf"^(?:when|where) did {_WE} first (?:see|notice|spot)\b"),
     ("last seen", rf"^when did {_WE} see\b"),
     ("when", r"^(?:when(?: was the last time)?|(?:at )?what time|(?:on )?(?:what|which) day)\b"),
     ("story", r"^what (?:has |had )?(?:happened to|became of)\b|^where (?:has|have)( (?:the|my|\w+'s) .+?) been\b"),
     ("story", r"^(?:(?:what is|show me|show|give me) )?(?:the )?(?:history|story|timeline|trajectory) of\b|^about\b"),
     ("usually", r"^where( .*?) ?\b(?:usually|normally|typically|generally|mostly|most often|most of the time|belongs?"
                 r"|lives?|tends? to(?: be)?|probably|(?:most )?likely(?: to be)?|supposed to (?:be|go))\b"),
-    ("usually", rf"^where (?:do|does) {_WE} (?:keep|store)\b|^(?:what is )?the usual (?:place|spot|location) (?:of|for)"),
+    ("usually", rf"^where (?:do|does) {_WE} (?:keep|store)\b"),
+    ("usually", r"^(?:what is )?the usual (?:place|spot|location) (?:of|for)"),
     ("where", rf"\bwhere(?:abouts)?(?: exactly| on earth| the (?:heck|hell)| in the world| else)?"
               rf"(?: (?:did|have|has|had|do|(?:could|might|may|would)(?= \w+ have))? ?{_WE}(?: have| last)* {_LEAVE}"
               rf"(?: down)?| {_AUX} {_WE} (?:find|see|get|look for))?\b"),
-    ("where", r"^(?:(?:in|on|at) )?(?:what|which) (?:room|floor|place|part of the house)(?: (?:has|holds|contains))?\b"),
-    ("where", rf"^(?:{_WE} (?:am |are |was |have been )?(?:looking|searching) for|(?:i |we )?(?:can|could) not (?:seem to )?"
-              r"(?:find|locate)|(?:i|we) (?:have |seem to have )?(?:lost|misplaced)|(?:i |we )?(?:need|want)(?: to find)?"
+    ("where", r"^(?:(?:in|on|at) )?(?:what|which) (?:room|floor|place|part of the house)"
+              r"(?: (?:has|holds|contains))?\b"),
+    ("where", rf"^(?:{_WE} (?:am |are |was |have been )?(?:looking|searching) for"
+              r"|(?:i |we )?(?:can|could) not (?:seem to )?"
+              r"(?:find|locate)|(?:i|we) (?:have |seem to have )?(?:lost|misplaced)"
+              r"|(?:i |we )?(?:need|want)(?: to find)?"
               r"|find(?: me)?|locate|look(?:ing)? for|search(?: for)?|track down|point (?:me )?(?:to|at|out)"
               r"|(?:take|lead|guide|bring|direct) me to|(?:go|navigate|drive) to|fetch(?: me)?|get me|bring me"
               r"|(?:(?:have|has|did|do) )?(?:you|anyone|anybody) (?:seen?|spotted|noticed|come across)|seen|any sign of"
               r"|(?:what is |give me )?(?:the )?(?:current )?(?:location|position) of|show(?: me)?(?= the| my))\b"),
-    ("state", rf"^(?:is|are|was|were|did {_WE} leave)(?! there)( .+?)(?: all)? (?P<state>{_STATE})(?: or(?: all)? {_STATE})?"
+    ("state", rf"^(?:is|are|was|were|did {_WE} leave)(?! there)( .+?)(?: all)? (?P<state>{_STATE})"
+              rf"(?: or(?: all)? {_STATE})?"
               r"(?= (?:in|right|now|still)\b| [,.?]|$)"),
     ("exists", rf"^(?:is|are|was|were) there(?: still)?\b|^(?:do|does|did) {_WE} (?:still )?(?:have|own)\b|^any\b"),
     ("list", r"^(?:what|which|list|show(?: me)?|name)(?: (?:all|else|kinds? of|sorts? of))*\b"),
@@ -73,9 +81,16 @@ _PATTERNS = [(asks, re.compile(pattern)) for asks, pattern in _OPENINGS]
 _RELATIVE = re.compile(r"(?<=\S) (?:right |just )?(before|after|since|when|while) (?=\w)")
 _TAIL = re.compile(r"(?: ,)? (?:and|or) (?:when|where(?: to| is it(?: now)?)?|at what time)(?= [.?]|$)| or not\b")
 _NOT_A_NAME = re.compile(r"\b(?:how|why|what|who|whose|when|where|which|to)\b")
+_ADVICE = re.compile(
+    rf"^where (?:can|could|should|would|shall) {_WE} (?!find|see|get|look|have {_LEAVE})\w+"
+    r"|\b(?:that|which) (?:can|could) \w+"
+)
+_NO_THING = re.compile(
+    r"room|space|home|house|place|(?:\w+ )?(?:shape|material|pattern|name|brand|date|price)(?: of .*)?"
+)
 GRAMMAR = frozenset(
     re.findall(r"[a-z]{2,}", re.sub(r"\?P<\w+>|\\\w", " ", " ".join([_COURTESY.pattern, *(p for _, p in _OPENINGS)])))
-).union(clauses.WORDS, times.WORDS, ("while", "where", "nearest", "closest", "colour"))
+).union(grammar.WORDS, times.WORDS, ("while", "where", "nearest", "closest", "colour"))
 
 
 def read_question(question: str, now: int, words: Words) -> Query:
@@ -92,13 +107,21 @@ def read_question(question: str, now: int, words: Words) -> Query:
 def _query(text: str, now: datetime, words: Words) -> Query:
     ahead = bool(re.search(r"\b(?:will|going to)\b", text))
     text, relative = _without_relative(text, now, words)
+    # A dinner plate is no time.
+    text = re.sub(
+        r"(?<=the )(breakfast|lunch|dinner|night) (\w+)",
+        lambda m: "_".join(m.groups()) if words.is_name(m[2]) else m[0],
+        text,
+    )
     text, (start, end), unread = times.take_time(text, now, ahead)
+    text = text.replace("_", " ")
     text = _COURTESY.sub("", text.strip(" ,.;?!"))
     asks, rest, state = _opening(text, words)
     fields = Clause(rest, words).fields
     if _NOT_A_NAME.search(fields.get("thing", "")) and not words.is_name(fields["thing"]):
         fields["unused"].append(fields.pop("thing"))
     fields |= {"start": start, "end": end, "unused": [*fields["unused"], *unread], **relative}
+    fields["unused"] += _misread(asks, fields, text, words)
     if state:
         fields["state"] = state
     return Query(asks=_settled(asks, fields, text, ahead), **fields)
@@ -144,6 +167,24 @@ def _opening(text: str, words: Words) -> tuple[Asks | None, str, str | None]:
     return None, text, None
 
 
+def _misread(asks: Asks | None, fields: dict[str, Any], text: str, words: Words) -> list[str]:
+    """The words that show a question to be about purposes, qualities or space, although it begins as a known one."""
+    if advice := _ADVICE.search(text):
+        return [advice[0]]
+    if asks != "where" and _NO_THING.fullmatch(fields.get("thing", "")):
+        return [fields.pop("thing")]
+    if asks == "exists" and not re.search(r"\b(?:there|have|own|any|anything)\b", text):
+        # In "is the basket full", the last word is no part of a name.
+        names = [fields.get("thing"), *_names(fields.get("places", ()))]
+        ends = (name.split()[-1] for name in names if name and not (words.is_name(name) or name in words.rooms))
+        return [word for word in ends if not (words.is_name(word) or word in words.rooms or word == "me")]
+    return []
+
+
+def _names(places: Iterable[Place]) -> list[str]:
+    return [name for place in places for name in (place.name, *_names(place.within))]
+
+
 def _settled(asks: Asks | None, fields: dict[str, Any], text: str, ahead: bool) -> Asks:
     """What is asked, now that the rest is known."""
     unused, thing = fields["unused"], fields.get("thing")
@@ -160,6 +201,8 @@ def _settled(asks: Asks | None, fields: dict[str, Any], text: str, ahead: bool) 
     if fields.get("change") == "missing" and (past or asks in ("when", "how long", "who", "why")):
         fields["change"] = "disappeared"
     changed = fields.get("change")
+    if asks == "people" and thing:
+        unused.append(thing)
     if asks == "who" and not changed and not re.match(r"who ha[sd]\b", text):
         unused.append("who")
     if asks == "when" and not (changed or placed):

@@ -24,7 +24,8 @@ _MONTH = rf"(?:{'|'.join(_MONTHS)}|{'|'.join(month[:3] for month in _MONTHS)}|se
 _NTH = r"\d\d?(?:st|nd|rd|th)?"
 _DAY = (
     rf"(?:the )?day before yesterday|today|yesterday|tomorrow|(?:(?:last|this|next) )?(?:{'|'.join(_WEEKDAYS)})s?"
-    rf"|\d{{4}}-\d\d-\d\d|(?:the )?{_NTH} (?:of )?{_MONTH}(?: \d{{4}})?|{_MONTH} (?:the )?{_NTH}(?!:)(?:(?: ,)? \d{{4}})?"
+    rf"|\d{{4}}-\d\d-\d\d|(?:the )?{_NTH} (?:of )?{_MONTH}(?: \d{{4}})?"
+    rf"|{_MONTH} (?:the )?{_NTH}(?!:)(?:(?: ,)? \d{{4}})?"
     r"|(?:last|this) (?:week|month)|(?:last|this|the) weekend"
 )
 _PART = rf"(?:(?:this|last|the) )?(?:{'|'.join(_PARTS)})s?(?: time)?"
@@ -96,11 +97,11 @@ def _window(found: list[re.Match[str]], now: datetime, ahead: bool) -> Window:
         return start, _moment(second, start, True, waking=False)[1]
     start, end = _moment(pieces(main["edge"] or main["moment"]), now, ahead)
     sides = {"since": (start, None), "after": (end, None), "before": (None, start), "as of": (end, end)}
-    start, end = sides.get(main["side"], (None, end) if main["side"] in ("until", "till", "by") else (start, end))
+    low, high = sides.get(main["side"], (None, end) if main["side"] in ("until", "till", "by") else (start, end))
     if others and main["side"] in ("after", "before"):
         day = _moment(pieces(""), now, ahead)
-        return start or day[0], end or day[1]
-    return start, end
+        return low or day[0], high or day[1]
+    return low, high
 
 
 def _moment(pieces: dict[str, str], now: datetime, ahead: bool, waking: bool = True) -> tuple[datetime, datetime]:

@@ -42,6 +42,8 @@ CREATE TABLE room_names (
 
 -- Derived.
 
+ALTER TABLE summaries ADD COLUMN elusive INTEGER NOT NULL DEFAULT 0;  -- often missed by good looks
+
 CREATE TABLE rooms (
     id TEXT PRIMARY KEY,
     current INTEGER NOT NULL,  -- 0 once it has become part of another
