@@ -23,6 +23,7 @@ from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Remark, Sighti
 
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
+_MUCH_CLOSER = 0.6
 _NEW_FOR = 60 * SECOND
 """For this long, each further view of a thing asks again whether it has arrived."""
 
@@ -110,7 +111,7 @@ class Scene:
             and not stay.summary.elusive
             and len(self._ledger.sightings(stay)) < 5
             and share_in_view(stay.summary, frame) == 1
-            and self._watch.range_ratio(stay, frame.world_from_camera) < 0.8
+            and self._watch.range_ratio(stay, frame.world_from_camera) < _MUCH_CLOSER
             for stay, verdict in self._verdicts.items()
         )
 

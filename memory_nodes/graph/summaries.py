@@ -11,10 +11,10 @@ from memory_nodes.graph.ranges import telling
 from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary, Track
 
 _MOST_POINTS = 400
-_DOUBT = 3
+_DOUBT = 4.5
 """The odds that a thing and its name need, together, to be as likely right as wrong."""
 _REAL, _PLAUSIBLE = 0.8, 0.7
-_ELUSIVE = 0.7
+_ELUSIVE = 0.6
 """The confidence that a thing needs to be listed although looks often miss it."""
 _LASTS, _RESTS, _PASSES = 0.15 * SECOND, 1.2 * SECOND, 5 * SECOND
 _CARRIED, _ROUND = 30 * SECOND, 300 * SECOND

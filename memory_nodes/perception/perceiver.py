@@ -19,7 +19,7 @@ from memory_nodes.records import Detection, Frame, Sighting
 _MOST_BOXES = 32
 _LEAST_SCORE = 1.8
 """In units of the detector's `sure`. A thing that stands alone on a plain surface counts up to five times."""
-_GIVEN_SCORE = 10
+_GIVEN_SCORE = 15
 """So that one box of the user's with a score above 0.3 is enough for an object."""
 _NOT_OBJECTS = ("background", "part")
 

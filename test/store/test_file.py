@@ -1,6 +1,8 @@
+import lzma
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from memory_nodes import Settings, SpatialMemory, SpatialMemoryError
 from memory_nodes.errors import InputError, ModelError, StoreError
 from memory_nodes.perception.perceiver import Perceiver
-from test.home import FRONT, MUG, PHONE, WORDS
+from test.home import BOOK, FRONT, MUG, PHONE, WORDS, Home
 from test.scenes import ROOM, orbit
 
 MAP_ONLY = Settings(objects=False)
@@ -154,3 +156,58 @@ def test_objects_are_found_later_in_a_memory_that_began_as_a_map(home):
     home.visit([*ROOM, MUG])
     assert np.allclose(home.the("mug").position, MUG.centre, atol=0.03)
     assert home.story() == []
+
+
+@pytest.fixture
+def first_format(tmp_path):
+    """Written by release 0.1.0: a phone goes, a mug is moved, and a book comes."""
+    path = tmp_path / "first.db"
+    path.write_bytes(lzma.decompress(Path(__file__).with_name("format-1.db.xz").read_bytes()))
+    return path
+
+
+@pytest.mark.parametrize("write", [False, True])
+def test_a_file_of_the_first_format_opens_whole(first_format, write):
+    before = first_format.read_bytes()
+    with SpatialMemory(first_format, write=write) as memory:
+        assert memory.check() == []
+        assert [(o.id, o.label, o.status) for o in memory.objects()] == [
+            ("e55d9a377099", "phone", "absent"),
+            ("0085c100670c", "mug", "present"),
+            ("78d738dc86fe", "table", "present"),
+            ("bfcea61872e8", "cabinet", "present"),
+            ("28f715990c7c", "book", "present"),
+        ]
+        assert (memory.object("0085c100670c").position, memory.object("0085c100670c").colour) == (
+            (0.3436, -0.2072, 0.785),
+            "red",
+        )
+        assert [(e.kind, e.label) for e in memory.events()] == [
+            ("disappeared", "phone"),
+            ("moved", "mug"),
+            ("appeared", "book"),
+        ]
+        assert len(memory.voxels().surface()[0]) == 2890
+    assert (first_format.read_bytes() == before) is not write
+
+
+def test_a_file_of_the_first_format_can_be_extended(first_format):
+    home = Home(first_format)
+    home.seconds = 700
+    home.visit([*ROOM, BOOK])
+    home.memory.teach("my book", "28f715990c7c")
+    home.reopen()
+    assert home.story()[-1] == ("disappeared", "mug")
+    assert (home.the("book").name, len(home.memory.rooms())) == ("my book", 1)
+    home.memory.close()
+
+
+def test_a_reader_that_keeps_up_has_what_a_fresh_one_has(home):
+    with SpatialMemory(home.path) as follower:
+        for boxes in ([MUG, BOOK], [MUG.shifted(0.1, -0.35, 0)], [BOOK], [BOOK, MUG]):
+            home.seconds += 600
+            for _ in range(4):
+                home.watch([*ROOM, *boxes], [FRONT] * 4)
+                home.memory.teach("cupboard", home.the("cabinet").id)
+                with SpatialMemory(home.path) as fresh:
+                    assert (follower.objects(), follower.events()) == (fresh.objects(), fresh.events())

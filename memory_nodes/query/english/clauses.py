@@ -171,7 +171,7 @@ class Clause:
                 fields["owner"] = phrase.owner
                 chains += [("places", [{"relation": "in", "name": room}])] * bool(room)
             elif phrase.sibling and not chains and (phrase.has_article or self._words.is_name(phrase.words[-1])):
-                fields.setdefault("also", []).append(phrase.owned(text))
+                fields["also" if len(fields.setdefault("also", [])) < 8 else "unused"].append(phrase.owned(text))
             elif text not in GENERIC:
                 fields["unused"].append(text)
         for role, links in chains:

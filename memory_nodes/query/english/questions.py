@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from memory_nodes.errors import InputError
@@ -104,9 +105,9 @@ def read_question(question: str, now: int, words: Words) -> Query:
     return _query(text, datetime.fromtimestamp(now / SECOND), words)
 
 
-def _query(text: str, now: datetime, words: Words) -> Query:
+def _query(text: str, now: datetime, words: Words, inner: bool = False) -> Query:
     ahead = bool(re.search(r"\b(?:will|going to)\b", text))
-    text, relative = _without_relative(text, now, words)
+    text, relative = (text, {}) if inner else _without_relative(text, now, words)
     # A dinner plate is no time.
     text = re.sub(
         r"(?<=the )(breakfast|lunch|dinner|night) (\w+)",
@@ -129,12 +130,12 @@ def _query(text: str, now: datetime, words: Words) -> Query:
 
 def _without_relative(text: str, now: datetime, words: Words) -> tuple[str, dict[str, Query]]:
     """Takes off "before the mug moved"."""
-    for match in _RELATIVE.finditer(text):
+    for match in islice(_RELATIVE.finditer(text), 4):
         head, tail = text[: match.start()], text[match.end() :]
         if tail.strip(" ,.?") in ("that", "then", "this"):
             tail = "it moved"
         if head.split()[-1] not in ("and", "me", "know", "remember", ",", ".", "?"):
-            inner = _query(f"when {tail}", now, words)
+            inner = _query(f"when {tail}", now, words, inner=True)
             if inner.change:
                 side = {"since": "after", "when": "during", "while": "during"}.get(match[1], match[1])
                 return head, {side: inner}
