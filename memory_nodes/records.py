@@ -13,6 +13,8 @@ END_OF_TIME = 2**63 - 1
 LATEST_STAMP = 7_258_118_400 * SECOND
 """The start of the year 2200."""
 SMALL_M = 0.5
+PORTABLE = ("thing", "container")
+"""The roles of what can be carried about."""
 
 Position = tuple[float, float, float]
 
@@ -190,7 +192,7 @@ class Summary:
     @property
     def is_portable(self) -> bool:
         """Whether it is of a kind that is not furniture or built in."""
-        return self.role in ("thing", "container")
+        return self.role in PORTABLE
 
     @property
     def is_small(self) -> bool:

@@ -20,7 +20,7 @@ TOLERANCE_M = 0.045
 _SPEED, _LEAST_REACH_M, _MOST_REACH_M = 1.6, 0.1, 0.8
 _HIDDEN_FOR, _LOST_FOR, _RESTS_FOR = 10 * SECOND, 1.3 * SECOND, 2 * SECOND
 _LEAST_FIXES, _LEAST_WAY_M = 3, 0.15
-_SHADES = np.geomspace(0.6, 1.5, 9)[:, None, None]
+_SHADES = 1.03 ** np.arange(-17, 14)[:, None, None]
 _BIN = 12
 
 

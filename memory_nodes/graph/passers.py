@@ -12,7 +12,7 @@ from memory_nodes.geometry.paths import waypoints
 from memory_nodes.geometry.transforms import apply
 from memory_nodes.mapping.movers import Mover
 from memory_nodes.perception.pieces import is_nested
-from memory_nodes.records import SECOND, Anchor, Sighting, Track
+from memory_nodes.records import PORTABLE, SECOND, Anchor, Sighting, Track
 from memory_nodes.store import tracks
 from memory_nodes.store.database import Database
 
@@ -114,7 +114,7 @@ class Passers:
 
 def is_worn(thing: Sighting, sightings: list[Sighting]) -> bool:
     """Whether a sighting is of something that a person in the same picture wears or holds, and so has no place."""
-    return thing.role in ("thing", "container") and any(
+    return thing.role in PORTABLE and any(
         is_nested(thing, wearer)
         and np.median(np.linalg.norm(thing.points[::4, None] - wearer.points, axis=2).min(axis=1)) < 0.08
         for wearer in sightings

@@ -164,6 +164,13 @@ def told_apart(selection: Selection, found: Sequence[Fit], total: int = 0, place
     return listed([*_details(selection, shown, placed), *[f"{more} more"] * (more > 0)])
 
 
+def also_meant(selection: Selection, best: Fit, others: Sequence[Fit]) -> str:
+    """A clause for the things that fit beside the best, if there are any."""
+    details = _details(selection, [best, *others[:_MOST_TOLD]])[1:]
+    more = len(others) - len(details)
+    return f"; {listed([*details, *[f'{more} more'] * (more > 0)])} may also be meant" if others else ""
+
+
 def score_of(odds: float) -> float:
     """From 0 to 1. Up to a half, an answer is hedged."""
     return round(1 / (1 + math.exp(min(SURE - odds, 50))), 3)

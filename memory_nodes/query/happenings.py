@@ -176,7 +176,11 @@ def answer_people(selection: Selection, labels: Sequence[str] = ("person",)) -> 
 def _events(selection: Selection, found: Sequence[Fit]) -> list[Event]:
     recognition = selection.recognition
     name = selection.name if recognition.is_specific and recognition.meaning else None
-    return [event_of(selection.known, fit.thing, fit.change, name) for fit in found[:MOST] if fit.change]
+    return [
+        event_of(selection.known, fit.thing, fit.change, name if is_sure(fit) and not fit.thing.name else None)
+        for fit in found[:MOST]
+        if fit.change
+    ]
 
 
 def _clause(event: Event) -> str:

@@ -64,7 +64,7 @@ class Lexicon:
     def colours(self, thing: Looks) -> Array:
         """The chance of each of COLOURS being the word for a thing, by its pixels and by the encoder."""
         said = self.encoder.logits(self.tints @ thing.embedding)
-        odds = (colour_shares(thing.palette) + 0.03) * np.exp(0.5 * (said - said.max()))
+        odds = (colour_shares(thing.palette) + 0.02) * np.exp(0.5 * (said - said.max()))
         return odds / odds.sum()
 
 
@@ -114,7 +114,7 @@ class Meaning:
         if self._colours and odds > -1:
             chances = self._lexicon.colours(thing)
             fit = min(len(self._colours) * float(chances @ wanted) for wanted in self._colours)
-            odds += min(1.6 * math.log((fit + 0.02) / 0.45), 1) - 1.5 * self.is_generic
+            odds += min(1.6 * math.log((fit + 0.01) / 0.45), 1) - 1.5 * self.is_generic
         return odds
 
     def _kind_odds(self, thing: Looks) -> float:

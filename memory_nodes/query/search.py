@@ -143,7 +143,7 @@ class Search:
                 selection.known, other, selection.now, None if other.thing else selection.recognition.likeness
             )
             answer = self._relate(inner) or happenings.answer_when(inner)
-            selection.unused += other.unused
+
             if not answer.events:
                 return answer
             event, (start, end) = answer.events[0], selection.window

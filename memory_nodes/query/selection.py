@@ -104,7 +104,10 @@ class Selection:
         candidates = np.flatnonzero(t.real & (t.changed > self.window[0]) & (ends * here > 0))
         candidates = candidates[np.argsort(-t.changed[candidates], kind="stable")]
         found: list[Fit] = []
-        for thing, odds in self._named(candidates):
+        # That the blue mug has not moved does not make the red one's move the answer.
+        asks_of_one = self.recognition.is_specific and query.asks in ("when", "who", "why")
+        bar = max((odds - 2 for _, odds in self._named(np.flatnonzero(t.real))), default=0) if asks_of_one else 0
+        for thing, odds in (pair for pair in self._named(candidates) if pair[1] > bar):
             for change in thing.changes:
                 old, new = (rows[stay.id] if stay else -1 for stay in (change.old, change.new))
                 fit = max(here[row] for row in (old, new) if row >= 0)

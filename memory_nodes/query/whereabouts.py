@@ -10,6 +10,7 @@ from memory_nodes.history.sentences import between, duration, listed, moment, sp
 from memory_nodes.query.answers import (
     Answer,
     ago,
+    also_meant,
     answer_with,
     called,
     conditions,
@@ -47,8 +48,7 @@ def answer_where(selection: Selection, found: Sequence[Fit] | None = None) -> An
         text += (
             f", and it is {percent(chance_unchanged(best.thing, selection.now - stay.last_seen))} likely to be there"
         )
-    if others := [fit for fit in found[1:] if fit.thing.present]:
-        text += f"; {told_apart(selection, others)} may also be meant"
+    text += also_meant(selection, best, [fit for fit in found[1:] if fit.thing.present])
     answer = answer_with(selection, "answered" if best.thing.present else "absent", f"{text}.", found)
     return replace(answer, events=(event_of(selection.known, best.thing, best.change),) if best.change else ())
 
@@ -121,8 +121,7 @@ def _where_then(selection: Selection) -> Answer:
     text = f"I saw {called(selection, best)} {listed(seen, 'and then')}"
     if distance(best) > 60 * SECOND:
         text += f", but did not see it{conditions(selection)}"
-    if others := [fit for fit in found if fit.thing is not best.thing]:
-        text += f"; {told_apart(selection, others)} may also be meant"
+    text += also_meant(selection, best, [fit for fit in found if fit.thing is not best.thing])
     return answer_with(selection, "answered", f"{text}.", found)
 
 

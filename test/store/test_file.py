@@ -47,7 +47,7 @@ def test_the_file_is_private_marked_and_erasable(home):
     home.visit([*ROOM, MUG])
     assert {stat.S_IMODE(path.stat().st_mode) for path in home.path.parent.iterdir()} == {0o600}
     names = ("application_id", "user_version", "auto_vacuum", "journal_mode", "synchronous", "secure_delete")
-    assert [home.memory._db.run(f"PRAGMA {name}")[0][0] for name in names] == [0x534D454D, 1, 2, "wal", 2, 1]
+    assert [home.memory._db.run(f"PRAGMA {name}")[0][0] for name in names] == [0x534D454D, 2, 2, "wal", 2, 1]
 
 
 def test_confirmations_extend_one_interval(home):

@@ -33,6 +33,7 @@ class _Phrase:
     sibling: bool = False
     """It follows an "and"."""
     before_change: bool = True
+    follows_did: bool = False
 
     def owned(self, text: str) -> str:
         return f"my {text}" if self.owner == "me" else f"{self.owner}'s {text}" if self.owner else text
@@ -41,7 +42,8 @@ class _Phrase:
 class Clause:
     """`fields` are those of a Query. Whatever fits none of them is in its `unused`."""
 
-    def __init__(self, text: str, words: Words) -> None:
+    def __init__(self, text: str, words: Words, asks_what: bool) -> None:
+        self._asks_what = asks_what
         self._words, self._phrases, self._open = words, list[_Phrase](), False
         self._verb, self._past, self._relative = "", False, False
         self.fields: dict[str, Any] = {"unused": []}
@@ -92,6 +94,7 @@ class Clause:
             self._open &= bool(current and not current.words and current.relation and item not in ",.;?!")
         elif item != "missing~":
             phrase = current or self._begin("", sibling=before == "and")
+            phrase.follows_did |= before in ("did", "has") and self._asks_what
             if item.endswith(("'s", "s'")):
                 phrase.owner, phrase.words = " ".join([*phrase.words, item.removesuffix("'s").rstrip("'")]), []
             else:
@@ -183,7 +186,7 @@ class Clause:
         """Who is named before a verb of change, beside the thing: "did Anna move the mug", "the mug Anna moved"."""
         early = [phrase for phrase in bare if phrase.before_change] if self._verb else []
         person = next((phrase for phrase in early if phrase.words[-1] in PEOPLE), None)
-        if person or len(bare) < 2 or not early:
+        if person or not early or (len(bare) < 2 and not early[-1].follows_did):
             return person
         return None if self._words.is_name(early[-1].words[-1]) or early[-1].words[-1] in GENERIC else early[-1]
 

@@ -118,10 +118,11 @@ def _query(text: str, now: datetime, words: Words, inner: bool = False) -> Query
     text = text.replace("_", " ")
     text = _COURTESY.sub("", text.strip(" ,.;?!"))
     asks, rest, state = _opening(text, words)
-    fields = Clause(rest, words).fields
+    fields = Clause(rest, words, asks == "list").fields
     if _NOT_A_NAME.search(fields.get("thing", "")) and not words.is_name(fields["thing"]):
         fields["unused"].append(fields.pop("thing"))
-    fields |= {"start": start, "end": end, "unused": [*fields["unused"], *unread], **relative}
+    fields |= {"start": start, "end": end, **relative}
+    fields["unused"] += [*unread, *(words for other in relative.values() for words in other.unused)]
     fields["unused"] += _misread(asks, fields, text, words)
     if state:
         fields["state"] = state
