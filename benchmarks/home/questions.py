@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from benchmarks.home.catalogue import Kind, kinds
-from benchmarks.home.house import Station
+from benchmarks.home.house import Room, Station
 from benchmarks.home.simulation import HOUR, ROUNDS
 from benchmarks.home.truth import Change, Sight, Truth
 from memory_nodes.geometry.arrays import Array
@@ -35,9 +35,16 @@ TASKS = (
         "never existed",
         "gone",
     ),
-    *("which and when", "when", "what colour", "who", "why", "where next"),
+    *("by behaviour", "which and when", "when", "what colour", "who", "why", "where next"),
 )
-_PER_TASK = {"where now": 120, "when": 48, "which and when": 48, "by picture": 48, "never existed": 16}
+_PER_TASK = {
+    "where now": 120,
+    "when": 48,
+    "which and when": 48,
+    "by behaviour": 48,
+    "by picture": 48,
+    "never existed": 16,
+}
 _USUALLY = 24
 _STRANGERS = ["violin", "bicycle", "banana", "umbrella", "skateboard", "hair dryer", "watering can", "pineapple"]
 _STRANGERS += ["vacuum cleaner", "dumbbell", "microscope", "toothbrush", "guitar", "clothes iron", "globe", "candle"]
@@ -55,12 +62,15 @@ _LAST_SEEN = ("Where did you last see the {}?", "Where was the {} last seen?", "
 class Query:
     """A question's typed form, for systems that read no English."""
 
-    asks: Literal["place", "last change", "move", "words"]
+    asks: Literal["place", "last change", "move", "mover", "words"]
     name: str = ""
     picture: Kind | None = None
     at: int | None = None
     stations: tuple[Station, ...] = ()
     """Where a move began and ended."""
+    rooms: tuple[Room, ...] = ()
+    since: int = 0
+    """The same for a `mover`, which asks for the thing; and the start of the day on which it was seen to have moved."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +102,7 @@ def questions(truth: Truth) -> list[Question]:
     """A seeded sample of each task's questions, evenly over the delays, in the order in which they are asked."""
     random = np.random.default_rng([truth.simulation.seed, 1 << 20])
     asker, groups = _Asker(truth, random), dict[tuple[str, str], list[Question]]()
-    for question in asker.everything():
+    for question in (*asker.everything(), *asker.by_behaviour()):
         groups.setdefault((question.task, question.delay), []).append(question)
     chosen = []
     for (task, delay), group in groups.items():
@@ -120,6 +130,32 @@ class _Asker:
             yield Question(
                 "never existed", "spatial", self._say(_WHERE, name), Query("place", name), Expected(present=False), now
             )
+
+    def by_behaviour(self) -> Iterator[Question]:
+        """A thing is named by its kind alone, and by the rooms that it went between."""
+        rooms = {room.name: room for room in self._truth.simulation.house.rooms}
+
+        def course(change: Change) -> tuple[str, ...]:
+            return self._things[change.sight.rest.thing].label, *(station.room for station in _stations(change))
+
+        for change in (change for change in self._truth.changes if change.origin and change.destination):
+            assert change.origin
+            (label, start, end), sight, left = course(change), change.sight, change.origin.emptied
+            stops = (
+                self._truth.stop_after(sight, change.interval[1]),
+                len(left) and self._truth.stop_after(change.origin, left[0]),
+            )
+            if start == end or not all(stops):
+                continue
+            day = change.interval[1] // (24 * HOUR)
+            for delay, now in _delayed(max(stop or 0 for stop in stops), sight.rest.ended):
+                if not any(course(c) == course(change) and c != change and c.happened[0] < now for c in self._moves()):
+                    when = {0: "today", 1: "yesterday"}.get(days := now // (24 * HOUR) - day, f"{days} days ago")
+                    words = f"Where is the {label} that went from the {start} to the {end} {when}?"
+                    query = Query("mover", label, rooms=(rooms[start], rooms[end]), since=day * 24 * HOUR)
+                    yield Question(
+                        "by behaviour", "event", words, query, Expected([sight.centre], present=True), now, delay
+                    )
 
     def _about_rest(self, sight: Sight) -> Iterator[Question]:
         kind, rest = self._things[sight.rest.thing], sight.rest

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks.home.ablations import ABLATIONS
 from benchmarks.home.questions import DELAYS, SORTS, TASKS
-from benchmarks.home.scores import TARGETS, Share, accuracy, blame, event_shares
+from benchmarks.home.scores import GOALS, TARGETS, Share, accuracy, blame, event_shares, target_of
 from benchmarks.home.trial import BASELINES, IN_WORDS, PRODUCT, Result
 
 _TITLES = {"true": "True detections", "real": "Real models"}
 _SYSTEMS = (PRODUCT, IN_WORDS, *BASELINES)
-_GROUPINGS = {"task": TASKS, "sort": SORTS, "delay": tuple(DELAYS)}
+_GROUPINGS = {"goal": tuple(GOALS), "task": TASKS, "sort": SORTS, "delay": tuple(DELAYS)}
 
 
 def tables(results: Sequence[Result]) -> str:
@@ -39,7 +40,18 @@ def tables(results: Sequence[Result]) -> str:
                 for key in keys
                 if key in columns[0]
             ]
+            for row in (row for row in rows if columns[1][row[0]].value < target_of(row[0], detections)):
+                row[3] = f"**{row[3]}**"
+            if by == "goal":
+                errors = [sum(share.cases - share.hits for share in column.values()) for column in columns]
+                rows.append(["Errors in all of these", "", *map(str, errors)])
             parts.append(_table([f"By {by}", "n", *_SYSTEMS], rows))
+        columns = [accuracy(run, name, "task") for name in ABLATIONS]
+        rows = [[task, *(f"{100 * c[task].value:.0f}" for c in columns)] for task in TASKS if task in columns[0]]
+        parts.append(_table(["In words, leaving out", *ABLATIONS], rows))
+        tallies = {name: np.sum([result.stories[name] for result in run], axis=0) for name in run[0].stories}
+        rows = [[name, f"{whole:.0f}", f"{part / max(whole, 1):.2f}"] for name, (part, whole) in tallies.items()]
+        parts.append(_table(["Stories", "n", PRODUCT], rows))
     if len(runs) == len(_TITLES):
         shares = blame(runs["true"], runs["real"])
         rows = [[task, *(f"{100 * share:.0f}" for share in shares[task].values())] for task in TASKS if task in shares]

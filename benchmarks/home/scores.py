@@ -12,6 +12,13 @@ from benchmarks.home.simulation import Simulation
 from benchmarks.home.trial import DETECTIONS, IN_WORDS, PRODUCT, Result, run_trial
 
 TARGETS = {"true": {"precision": 0.95, "recall": 0.95}, "real": {"precision": 0.85, "recall": 0.8}}
+GOALS = {
+    "Where now, and last seen": (("where now", "last seen"), {"true": 0.97, "real": 0.85}),
+    "By behaviour; when": (("by behaviour", "which and when", "when"), {"true": 0.92, "real": 0.75}),
+    "By picture": (("by picture",), {"true": 0.92, "real": 0.8}),
+    "Never seen or gone": (("never existed", "gone"), {"true": 0.98, "real": 0.95}),
+}
+"""Groups of tasks, with the share that each of them should reach in words."""
 _Z = float(norm.ppf(0.975))
 
 
@@ -50,12 +57,24 @@ def event_shares(results: Sequence[Result], system: str) -> dict[str, Share]:
     return {name: Share(hits, cases, cases) for name, (hits, cases) in counts.items()}
 
 
+def goal_of(task: str) -> str:
+    """The group that a task is in; empty for none."""
+    return next((goal for goal, (tasks, _) in GOALS.items() if task.split(",")[0] in tasks), "")
+
+
+def target_of(task: str, detections: str) -> float:
+    """For a task or a group of them; 0 if there is none."""
+    goal = task if task in GOALS else goal_of(task)
+    return GOALS[goal][1][detections] if goal else 0
+
+
 def accuracy(results: Sequence[Result], system: str, by: str) -> dict[str, Share]:
-    """For each task, sort or delay. Questions about one thing in one home count as one case in the interval."""
+    """For each task, goal, sort or delay. Questions about one thing in one home count as one case in the interval."""
     groups: dict[str, list[tuple[bool, int, str]]] = {}
     for result in results:
         for question, right in zip(result.questions, result.right[system], strict=True):
-            groups.setdefault(question[by], []).append((right, result.seed, question["subject"]))
+            key = goal_of(question["task"]) if by == "goal" else question[by]
+            groups.setdefault(key, []).append((right, result.seed, question["subject"]))
     return {
         key: Share(sum(r[0] for r in rows), len(rows), len({r[1:] for r in rows}))
         for key, rows in groups.items()
@@ -96,7 +115,8 @@ def figures(result: Result) -> list[Figure]:
                 if judged
                 else noted(f"{title}: {name}", share.value)
             )
-        found += [
-            noted(f"{title}: {task}", share.value) for task, share in sorted(accuracy([result], system, "task").items())
-        ]
-    return found
+        for task, share in sorted(accuracy([result], system, "task").items()):
+            target = target_of(task, result.detections) if system == IN_WORDS else 0
+            name = f"{title}: {task}"
+            found.append(at_least(name, share.value, target) if target else noted(name, share.value))
+    return found + [noted(name, part / max(whole, 1)) for name, (part, whole) in result.stories.items()]

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from benchmarks.home.house import Station
+from benchmarks.home.house import Room, Station
 from benchmarks.home.questions import Expected, Query
 from memory_nodes import SpatialMemory
 from memory_nodes.geometry.arrays import Array
@@ -60,7 +60,7 @@ class Product:
 
     def ask(self, words: str, picture: Array | None, now: int | None) -> Reply:
         """A question in English."""
-        return _reply(self._memory.ask(words, now, picture, self._thorough))
+        return reply_of(self._memory.ask(words, now, picture, self._thorough))
 
     def locate(self, name: str, picture: Array | None, at: int | None) -> Reply:
         """A bare name needs no parsing."""
@@ -86,6 +86,15 @@ def put(system: System, query: Query, picture: Array | None) -> Reply:
         ]
         return Reply(True, moves[-1].destination, (moves[-1].after, moves[-1].before)) if moves else Reply(False)
     reply = system.locate(query.name, picture, query.at)
+    if query.asks == "mover":
+        start, end = query.rooms
+        moves = [
+            e
+            for e in system.events()
+            if e.kind == "moved" and _is_in(e.origin, start) and _is_in(e.destination, end) and e.before > query.since
+        ]
+        named = [e for e in moves if is_at(reply.position, np.array(e.destination))] or moves
+        return Reply(True, named[-1].destination) if named else reply
     if query.asks == "place" or reply.position is None:
         return reply
     there = [e for e in system.events() if is_at(e.destination or e.origin, np.array(reply.position))]
@@ -98,7 +107,8 @@ def is_at(position: Position | None, place: Array) -> bool:
     return position is not None and bool(np.linalg.norm(position - place) <= TOLERANCE_M)
 
 
-def _reply(answer: Answer) -> Reply:
+def reply_of(answer: Answer) -> Reply:
+    """What counts of an answer: its first match, and its first event."""
     if not answer.matches:
         return Reply(None if answer.status == "unclear" else False)
     if answer.status == "unclear":
@@ -112,6 +122,10 @@ def _is_on(position: Position | None, station: Station) -> bool:
         return False
     offset = position - station.centre
     return bool(abs(offset @ station.facing) < station.front_m + TOLERANCE_M and np.linalg.norm(offset[:2]) < 0.95)
+
+
+def _is_in(position: Position | None, room: Room) -> bool:
+    return position is not None and bool((np.sign(position[:2]) == np.sign(room.corner[:2])).all())
 
 
 def _iou(a: tuple[int, int] | None, b: tuple[int, int]) -> float:

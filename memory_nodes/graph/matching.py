@@ -50,7 +50,9 @@ class Matcher:
         for piece, whole in ((a, b), (b, a)):
             covered = whole.vacant is not None and whole.vacant >= piece.first_seen
             if not (covered or piece.previous) and is_part(piece.summary, whole.summary):
-                return piece, whole
+                both = piece.summary, self._ledger.sightings(piece), whole.summary, self._ledger.sightings(whole)
+                if piece.summary.label != whole.summary.label or not seen_apart(*both):
+                    return piece, whole
         older, newer = sorted((a, b), key=lambda stay: stay.first_seen)
         return (newer, older) if self._are_one(older, newer, slack_m) else None
 

@@ -15,34 +15,36 @@ from memory_nodes.store import rooms
 from memory_nodes.store.database import Database
 
 _EVERY, _SEEN_EVERY = 10 * SECOND, 60 * SECOND
-_ENOUGH_BLOCKS = 300
+_LONGEST_PAUSE = 320 * SECOND
 
 
 class Surveyor:
-    """The map is divided anew when enough of it has changed, and at most every ten seconds of frames."""
+    """The map is divided anew every ten seconds of frames while it grows, and ever less often while it does not."""
 
     def __init__(self, db: Database, voxels: VoxelMap) -> None:
         self._db, self._voxels, self._areas = db, voxels, rooms.read(db)
-        self._changed, self._surveyed = int(not self._areas), 0
+        self._changed, self._surveyed, self._pause = not self._areas, 0, _EVERY
         self._ahead: list[tuple[int, Array]] = []
         self.revision = 0
         """Grows with each new division."""
 
     def note(self, stamp: int, pose: Array, change: MapChange) -> None:
         """A frame went into the map."""
-        self._changed += len(change.keys)
+        self._changed |= len(change.keys) > 0
         if not self._ahead or stamp - self._ahead[-1][0] > SECOND:
             self._ahead.append((stamp, pose[:3, 3] + 0.5 * pose[:3, 2]))
 
     def update(self, now: int, finished: bool) -> None:
         """Divide and write, if it is time to."""
-        due = self._changed >= (1 if finished else _ENOUGH_BLOCKS) and (finished or now - self._surveyed >= _EVERY)
+        due = self._changed and (finished or now - self._surveyed >= self._pause)
         if not due and not (self._ahead and (finished or now - self._ahead[0][0] > _SEEN_EVERY)):
             return
         known = {area.id: area for area in self._areas}
         if due:
             self._areas = _continued(self._areas, find_rooms(self._voxels), self._ahead[0][0] if self._ahead else now)
-            self._changed, self._surveyed, self.revision = 0, now, self.revision + 1
+            before, after = (sum(a.size_m2 for a in areas if a.current) for areas in (known.values(), self._areas))
+            self._pause = _EVERY if abs(after - before) > 1 else min(2 * self._pause, _LONGEST_PAUSE)
+            self._changed, self._surveyed, self.revision = False, now, self.revision + 1
         places = locate(self._areas, np.reshape([place for _, place in self._ahead], (-1, 3)))
         for n, stamp in dict(zip(places.tolist(), (stamp for stamp, _ in self._ahead), strict=True)).items():
             if n >= 0:

@@ -12,7 +12,7 @@ from memory_nodes.history.listing import passer_of
 from memory_nodes.history.objects import Thing
 from memory_nodes.history.sentences import between, duration, listed, moment, spot
 from memory_nodes.query.answers import Answer, ago, answer_with, called, conditions, is_sure, nothing, ranked, where
-from memory_nodes.query.selection import MOST, Fit, Selection
+from memory_nodes.query.selection import MOST, MOST_COUNTED, Fit, Selection
 from memory_nodes.records import END_OF_TIME, SECOND, Stay
 
 _AS_GOOD = 0.4
@@ -35,10 +35,10 @@ def answer_changes(selection: Selection) -> Answer:
     found = best_changes(selection)
     if not found:
         return _no_change(selection)
-    events = _events(selection, found)
+    events = _events(selection, found[:_MOST_TOLD])
     text = "; ".join(_clause(event) for event in events[:_MOST_TOLD])
     if len(found) > 1:
-        count = f"{'more than ' * (len(found) > 4 * MOST)}{min(len(found), 4 * MOST)}"
+        count = f"{'more than ' * (len(found) > MOST_COUNTED)}{min(len(found), MOST_COUNTED)}"
         text = f"I know of {count} such changes{', the latest being' * (len(found) > _MOST_TOLD)}: {text}"
     query = selection.query
     edge = selection.window[0] if query.after else selection.window[1]

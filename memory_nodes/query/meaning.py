@@ -92,6 +92,7 @@ class Meaning:
         self.is_loose = bool(self.kinds) and not self.is_plain and not is_headed(self.name, self.kinds, self.words)
         """Whether it only mentions those kinds, as "laptop sleeve" does. No answer to it is then sure."""
         self._colours = [_affinities(colour) for colour in colours]
+        self._known = WeakKeyDictionary[Looks, tuple[Array, float]]()
 
     @cached_property
     def vector(self) -> Array:
@@ -110,6 +111,11 @@ class Meaning:
 
     def odds(self, thing: Looks) -> float:
         """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess."""
+        if (known := self._known.get(thing)) is None or known[0] is not thing.embedding:
+            known = self._known[thing] = thing.embedding, self._odds(thing)
+        return known[1]
+
+    def _odds(self, thing: Looks) -> float:
         odds = min(self._kind_odds(thing), SURE if self.is_loose else math.inf)
         if self._colours and odds > -1:
             chances = self._lexicon.colours(thing)

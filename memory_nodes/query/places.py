@@ -89,9 +89,11 @@ class Places:
         if relation in ("under", "at"):
             fit = np.maximum(fit, by_row[t.under] * (1 if relation == "under" else 0.7))
         others = _best(self._weights(place.other, window)) if place.other else np.zeros(0, int)
+        reach = _AT_M if relation in ("on", "in", "at") else _BESIDE_M + 3 * bool(place.other)
+        lefts, rights = t.low[:, 0].copy(), t.high[:, 0].copy()
         for row in _best(weights):
-            reach = _BESIDE_M + (3 if place.other else 0)
-            rows = np.flatnonzero((t.low[:, 0] < own.high[row, 0] + reach) & (t.high[:, 0] > own.low[row, 0] - reach))
+            rows = np.flatnonzero((lefts < own.high[row, 0] + reach) & (rights > own.low[row, 0] - reach))
+            rows = rows[(t.low[rows, 1] < own.high[row, 1] + reach) & (t.high[rows, 1] > own.low[row, 1] - reach)]
             together = (t.gone[rows] > own.first[row] * (own.changed[row] > 0)) & (t.first[rows] < own.gone[row])
             rows = rows[together & ((rows != row) | (t is not own))]
             fit[rows] = np.maximum(fit[rows], weights[row] * self._measured(relation, row, others, t, rows))

@@ -58,7 +58,7 @@ class Search:
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db, self._settings = db, settings
         self._lexicons = lru_cache(1)(lambda words: Lexicon(words, self._encoder))
-        self._meanings = lru_cache(1024)(Meaning)
+        self._meanings = lru_cache(256)(Meaning)
         self._word_lists = lru_cache(2)(
             lambda words, names, rooms: Words(words, names, rooms, lambda word: self._encoder.is_word(word))
         )

@@ -19,6 +19,8 @@ from memory_nodes.records import END_OF_TIME, Stay
 
 MOST = 50
 """An answer holds at most this many things or events, and counts the rest."""
+MOST_COUNTED = 100
+"""Changes are gathered, the latest first, until there are more than this."""
 _ALL_TIME = (0, END_OF_TIME)
 
 
@@ -119,7 +121,7 @@ class Selection:
                 still = query.change != "missing" or change is thing.changes[-1]
                 if fit > 0 and still and not stayed and self._is_such(change):
                     found.append(Fit(thing, change.stay, odds + 2 * math.log(fit), change))
-            if len(found) > 4 * MOST:
+            if len(found) > MOST_COUNTED:
                 break
         return sorted(found, key=lambda fit: -fit.change.before if fit.change else 0)
 

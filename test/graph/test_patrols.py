@@ -100,7 +100,7 @@ def test_a_move_between_two_tables_says_so(home):
     wide = [look_at((0.6, -1.6, 1.7), (0.6, 0, 0.6))] * 20
     home.visit([*ROOM, second, MUG], wide)
     home.visit([*ROOM, second, MUG.shifted(0.9, 0, 0)], wide)
-    assert "from its place on the table to one on another table" in home.memory.events()[0].text
+    assert "from the table to another" in home.memory.events()[0].text
 
 
 def test_a_thing_at_the_back_of_a_table_stands_free_and_a_poster_does_not():

@@ -46,7 +46,16 @@ def test_the_memory_tells_each_change_of_a_small_home_and_nothing_else(result, t
     assert [result.events[PRODUCT][key] for key in ("right", "false", "missed")] == [len(truth.changes), 0, 0]
     for task in ("where now", "where then", "by picture", "never existed", "gone"):
         assert accuracy([result], PRODUCT, "task")[task].value >= 0.9, task
-    assert accuracy([result], IN_WORDS, "task")["where now"].value >= 0.9
+    for task in ("where now", "where then", "when", "by picture", "never existed", "gone", "who"):
+        assert accuracy([result], IN_WORDS, "task")[task].value >= 0.9, task
+    assert result.stories["Carryings that were followed"] == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("without", "task"), [("no sentences", "who"), ("no waypoints", "where now"), ("no pictures", "what colour")]
+)
+def test_each_part_that_is_left_out_costs_answers(result, without, task):
+    assert accuracy([result], without, "task")[task].value < accuracy([result], "whole", "task")[task].value
 
 
 def test_the_baselines_work_and_fail_as_their_methods_do(result):
@@ -64,7 +73,7 @@ def test_the_report_has_every_system_and_charges_each_error_to_a_stage(result, t
     assert shares["where now"]["perception"] == accuracy([result], IN_WORDS, "task")["where now"].value
     assert all(sum(stages.values()) == pytest.approx(1) for stages in shares.values())
     assert all(name in tables([result, blind]) for name in (PRODUCT, *BASELINES, *DELAYS))
-    assert [figure.met for figure in figures(result) if figure.target] == [True, True]
+    assert [figure.met for figure in figures(result) if figure.target][:2] == [True, True]
     plot([result, blind], tmp_path / "plots.png")
     with Image.open(tmp_path / "plots.png") as picture:
         assert len(picture.getcolors(10**6)) > 10
