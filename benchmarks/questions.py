@@ -54,7 +54,9 @@ def read_open_eqa(memory: SpatialMemory, data: Path) -> list[Figure]:
     for n, row in list(enumerate(map(json.loads, lines)))[1::2]:
         answer = memory.ask(row["question"], thorough=False)
         if row["category"] == "object localization":
-            right.append(answer.query == Query.model_validate(labels[str(n)]))
+            right.append(
+                answer.query is not None and _gist(answer.query) == _gist(Query.model_validate(labels[str(n)]))
+            )
         else:
             others += 1
             confident += answer.status in ("answered", "absent") and any(m.score > 0.5 for m in answer.matches)
@@ -62,6 +64,11 @@ def read_open_eqa(memory: SpatialMemory, data: Path) -> list[Figure]:
         at_least("OpenEQA, held-out localisation: right target and conditions", float(np.mean(right)), 0.95),
         noted(f"OpenEQA, {others} other held-out questions: answered with confidence", confident),
     ]
+
+
+def _gist(query: Query) -> tuple[object, ...]:
+    """The labels say that something cannot be used, and not in which words; nor do they give times."""
+    return query.model_dump(exclude={"unused", "start", "end"}), bool(query.unused)
 
 
 def _wordings(truth: Truth) -> list[str]:

@@ -17,7 +17,7 @@ _BANDS_M = (0.7, 0.95, 1.15, 1.4, 1.6, 1.85)
 _DOOR_HALF = 6.5
 _LEAST_WALL, _LEAST_FRONTIER, _LEAST_DOOR = 6, 5, 4
 _LEAST_CORE, _LEAST_ROOM = 30, 150
-_MARGIN = 4
+_MARGIN = 7
 _CROSS, _SQUARE = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), np.ones((3, 3), np.uint8)
 
 

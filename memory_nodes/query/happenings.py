@@ -174,13 +174,15 @@ def answer_people(selection: Selection, labels: Sequence[str] = ("person",)) -> 
 
 
 def _events(selection: Selection, found: Sequence[Fit]) -> list[Event]:
-    recognition = selection.recognition
-    name = selection.name if recognition.is_specific and recognition.meaning else None
-    return [
-        event_of(selection.known, fit.thing, fit.change, name if is_sure(fit) and not fit.thing.name else None)
-        for fit in found[:MOST]
-        if fit.change
-    ]
+    """A thing is called what the question calls it, unless that is in doubt or would not tell it from others."""
+    meaning = selection.recognition.meaning if selection.recognition.is_specific else None
+
+    def name(fit: Fit) -> str | None:
+        if meaning is None or fit.thing.name or not is_sure(fit):
+            return None
+        return f"{fit.thing.colour} {fit.thing.label}" if selection.query.asks == "changes" else selection.name
+
+    return [event_of(selection.known, fit.thing, fit.change, name(fit)) for fit in found[:MOST] if fit.change]
 
 
 def _clause(event: Event) -> str:

@@ -109,6 +109,10 @@ class Meaning:
         """The encoder's log odds that a picture shows such a thing."""
         return float(self.encoder.logits((self._vectors @ embedding).max()))
 
+    def margin(self, thing: Looks) -> float:
+        """Above 0 if the phrase suits a thing better than any word of the vocabulary does."""
+        return self.logit(thing.embedding) - self._lexicon.best_logit(thing)
+
     def odds(self, thing: Looks) -> float:
         """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess."""
         if (known := self._known.get(thing)) is None or known[0] is not thing.embedding:
@@ -127,7 +131,7 @@ class Meaning:
         """The phrase has to come close to the word that suits the thing best, whichever that is."""
         if self.is_generic:
             return 2 * SURE
-        margin = self.logit(thing.embedding) - self._lexicon.best_logit(thing)
+        margin = self.margin(thing)
         if not self.kinds:
             return margin + 2.5
         support = sum(thing.votes.get(name, 0) * weight for name, weight in self.kinds.items())

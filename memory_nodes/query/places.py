@@ -117,19 +117,19 @@ class Places:
         if relation in ("under", "above"):
             close = np.linalg.norm(np.maximum(centres - high, low - centres).clip(0)[:, :2], axis=1) < 0.3
             if relation == "above":
-                return close & same_room & (centres[:, 2] > high[2]) & (gaps < _BESIDE_M)
+                return close & same_room & (lows[:, 2] > high[2]) & (gaps < _BESIDE_M) & (t.on[rows] != row) & ~rests
             return 0.9 * (close & same_room & (highs[:, 2] < low[2] + 0.05) & (gaps < _BESIDE_M) & smaller)
         beside = same_room & (t.on[rows] != row) & (t.inside[rows] != row) & (rows != own.on[row] if t is own else True)
         if relation == "near":
             return beside * (gaps < _NEAR_M) * (1 - 0.5 * gaps)
         if relation == "between":
             fit = np.zeros(len(rows), bool)
-            for other in others[others != row]:
+            for other in others[(others != row) & (own.room[others] == own.room[row])]:
                 line = ((own.low[other] + own.high[other]) / 2 - middle)[:2]
                 along = (centres - middle)[:, :2] @ line / max(line @ line, 1e-6)
                 off = np.linalg.norm((centres - middle)[:, :2] - along[:, None] * line, axis=1)
                 fit |= (along > 0.1) & (along < 0.9) & (off < 0.1 + 0.2 * np.linalg.norm(line)) & (rows != other)
-            return fit & beside
+            return fit & beside & (t.on[rows, None] != others).all(axis=1)
         entry = self._known.entries[row]
         ahead = (middle - self._eye(entry[1] if entry else None))[:2]
         depth, side = ((centres - middle)[:, :2] @ axis for axis in (ahead, np.array([ahead[1], -ahead[0]])))

@@ -15,6 +15,8 @@ from memory_nodes.query.typed import Query
 
 _SHORTLIST = 96
 _UNLISTED_HANDICAP = 1.5
+_UNCONFIRMED = 0.35
+"""For a table that is asked for as the conference table, and does not look like one. Answers are then hedged."""
 _TAUGHT, _CAPTIONED = 8.0, 1.5
 _LITTLE_WORDS = frozenset(("with", "of", "about", "and", "containing"))
 
@@ -96,16 +98,14 @@ class Recognition:
             return {}
         scored = ((thing, other.odds(thing)) for thing in self._known.things_at(np.flatnonzero(shortlist).tolist()))
         weights = {thing: min(0.35 + 0.65 * odds / SURE, 1) for thing, odds in scored if odds > -0.9}
-        if (
-            len(weights) < 2
-            or other.meaning is None
-            or " " not in other.meaning.name
-            or other.meaning.name in other.meaning.kinds
-        ):
+        meaning = other.meaning
+        if not weights or meaning is None or " " not in meaning.name or meaning.name in meaning.kinds:
             return weights
         # A dining table and a work table are both tables, but one looks more like the words than the other does.
-        logits = other.meaning.encoder.logits(np.array([thing.embedding for thing in weights]) @ other.meaning.vector)
+        logits = meaning.encoder.logits(np.array([thing.embedding for thing in weights]) @ meaning.vector)
         shares = 0.5 + 0.5 * np.exp(0.5 * (logits - logits.max()))
+        if not (meaning.is_plain or any(meaning.margin(thing) > 0 for thing in weights)):
+            shares *= _UNCONFIRMED
         return {thing: weight * share for (thing, weight), share in zip(weights.items(), shares.tolist(), strict=True)}
 
     def _closest(self, vector: Array, allowed: Array) -> list[Thing]:

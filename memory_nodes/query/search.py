@@ -110,8 +110,8 @@ class Search:
         recognition = selection.recognition
         if query.unused:
             return self._by_meaning(selection, words)
-        if room := query.asks == "where" and not query.places and _where_is_room(known, query.thing):
-            return room
+        if query.asks in ("where", "list", "count", "exists") and (rooms := whereabouts.answer_rooms(selection)):
+            return rooms
         if recognition.takes_all and query.asks not in _OF_ANYTHING and not (query.places or selection.is_by_past):
             return Answer("unclear", "Name the thing, or give a picture of it.")
         if unseen := self._relate(selection):
@@ -215,17 +215,6 @@ class Search:
             return np.array(position)
         anchor = stay.summary.keyframe if stay else keyframes.newest_anchor(self._db, known.time)
         return keyframes.camera_position(self._db, anchor) if anchor else np.zeros(3)
-
-
-def _where_is_room(known: Catalogue, name: str) -> Answer | None:
-    if (fits := known.atlas.called(name)) is None:
-        return None
-    rooms = [room for room, fit in zip(known.atlas.rooms, fits, strict=True) if room and fit]
-    told = [
-        "the {} at ({:.1f}, {:.1f}) on floor {}".format(room.name, *room.position[:2], room.floor) for room in rooms
-    ]
-    text = f"I know of {listed(told)}." if rooms else f"I have not seen the {name}."
-    return Answer("answered" if rooms else "unknown", text, count=len(rooms))
 
 
 def _of_other(query: Query, name: str) -> Query:

@@ -116,14 +116,21 @@ class Selection:
                 fit *= (start[old] * (old >= 0) if query.origin else 1) * (
                     end[new] * (new >= 0) if query.destination else 1
                 )
-                stayed = query.change in ("disappeared", "missing") and query.origin and new >= 0 and start[new] > 0
-                stayed = stayed or (query.origin and query.destination and t.on[old] == t.on[new] >= 0)
+                stayed = old >= 0 and new >= 0 and self._is_within(old, new, start, end)
                 still = query.change != "missing" or change is thing.changes[-1]
                 if fit > 0 and still and not stayed and self._is_such(change):
                     found.append(Fit(thing, change.stay, odds + 2 * math.log(fit), change))
             if len(found) > MOST_COUNTED:
                 break
         return sorted(found, key=lambda fit: -fit.change.before if fit.change else 0)
+
+    def _is_within(self, old: int, new: int, start: Array, end: Array) -> bool:
+        """A move along one table is none from a table to a desk, nor is one within a room a coming or a going."""
+        query, t = self.query, self.known.table
+        if query.origin and query.destination:
+            return bool(t.on[old] == t.on[new] >= 0) and query.origin != query.destination
+        leaves = query.origin and query.change in ("disappeared", "missing") and start[new] > 0
+        return bool(leaves or (query.destination and query.change == "appeared" and end[old] > 0))
 
     def _is_such(self, change: Change) -> bool:
         query, (start, end) = self.query, self.window

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from memory_nodes.history.actors import actor_of
 from memory_nodes.history.events import event_of
 from memory_nodes.history.habits import DAY, chance_unchanged, usual_places
@@ -33,7 +35,7 @@ def answer_where(selection: Selection, found: Sequence[Fit] | None = None) -> An
         return answer_usually(selection) if selection.window[0] > selection.now else _where_then(selection)
     found = ranked(selection, selection.things() if found is None else found)
     if not found:
-        return nothing(selection)
+        return _elsewhere(selection)
     if selection.query.asks == "last seen":
         bar = max(fit.odds for fit in found) - _AS_GOOD
         found.sort(key=lambda fit: (fit.odds < bar, -fit.stay.last_seen))
@@ -79,16 +81,46 @@ def answer_list(selection: Selection) -> Answer:
         found.sort(key=lambda fit: -fit.odds)
     if not found:
         gone = ranked(selection, every) if selection.recognition.is_specific else []
-        return answer_where(selection, gone) if gone else nothing(selection)
-    sure = [fit for fit in found if is_sure(fit)] if selection.recognition.is_specific else found
-    count, oldest = max(len(sure), selection.total), min(fit.stay.last_seen for fit in found)
+        return answer_where(selection, gone) if gone else _elsewhere(selection)
+    if (meaning := selection.recognition.meaning) and meaning.largeness:
+        found.sort(key=lambda fit: -meaning.largeness * fit.stay.summary.length)
+    sure = [fit for fit in found if is_sure(fit)]
+    count, oldest = max(len(sure), selection.total * bool(sure)), min(fit.stay.last_seen for fit in found)
     placed = not any(place.relation == "on" for place in selection.query.places)
     text = f"{'Yes, ' if selection.query.asks == 'exists' and sure else ''}I know of {count or 'none for sure'}"
     text += f"{conditions(selection)}: {told_apart(selection, sure, count, placed)}" if sure else conditions(selection)
     if doubtful := [fit for fit in found if fit not in sure]:
         text += f"; {told_apart(selection, doubtful)} may {'also ' * bool(sure)}fit"
-    text += "." if past else f"; the oldest of these sightings was {ago(selection, oldest)}."
+    text += "." if past else f"; I saw {'it' if len(found) == 1 else 'the stalest of them'} {ago(selection, oldest)}."
     return replace(answer_with(selection, "answered", text, sure + doubtful), count=count)
+
+
+def answer_rooms(selection: Selection) -> Answer | None:
+    """If the thing that is asked for is a room, or rooms."""
+    atlas, name = selection.known.atlas, selection.query.thing
+    names = (name, name.removesuffix("s"))
+    fits = (
+        np.ones(len(atlas.rooms))
+        if name == "rooms"
+        else next((f for f in map(atlas.called, names) if f is not None), None)
+    )
+    floors = [atlas.called(place.name) for place in selection.query.places]
+    if fits is None or any(floor is None for floor in floors):
+        return None
+    rooms = [room for room, *fit in zip(atlas.rooms, fits, *floors, strict=True) if room and all(fit)]
+    told = ["{} at ({:.1f}, {:.1f}) on floor {}".format(room.name, *room.position[:2], room.floor) for room in rooms]
+    text = f"I know of {len(rooms)}: {listed(told)}." if rooms else f"I have seen no {name}{conditions(selection)}."
+    return Answer("answered" if rooms else "unknown", text, count=len(rooms))
+
+
+def _elsewhere(selection: Selection) -> Answer:
+    """That the thing is not known to be at a place, and where one is."""
+    answer, query = nothing(selection), selection.query
+    if not (query.places and selection.recognition.is_specific) or selection.is_timed or selection.is_by_past:
+        return answer
+    selection.query = query.model_copy(update={"places": ()})
+    others = [fit for fit in ranked(selection, selection.things()) if fit.thing.present and is_sure(fit)]
+    return replace(answer, text=f"{answer.text[:-1]}; I know of {told_apart(selection, others)}.") if others else answer
 
 
 def percent(chance: float) -> str:

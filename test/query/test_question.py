@@ -58,7 +58,9 @@ def test_ways_to_ask_where(question):
         ("where are Anna's keys", {"thing": "keys", "owner": "anna"}),
         ("where are the mug and the keys", {"thing": "mug", "also": ("keys",)}),
         ("where is the bedroom lamp", {"thing": "lamp", "places": at("in", "bedroom")}),
-        ("where is the office chair", {"thing": "office chair"}),
+        ("where is the office chair with wheels", {"thing": "office chair with wheels"}),
+        ("where is the garage opener", {"thing": "garage opener"}),
+        ("what did Anna move", {"asks": "changes", "change": "moved", "actor": "anna"}),
         ("where is the lamp that is switched on", {"thing": "lamp", "state": "on"}),
         ("where is the box with a red lid", {"thing": "box with red lid"}),
         ("the mug on the table in the kitchen", {"thing": "mug", "places": at("on", "table", at("in", "kitchen"))}),
@@ -153,6 +155,8 @@ def test_times_are_in_the_local_zone_across_a_change_of_the_clocks(monkeypatch):
         "is there room on the table",
         "how do I turn on the sink",
         "who owns the mug",
+        "where does the dog sleep at night",
+        "what is in the corner",
     ],
 )
 def test_a_condition_is_never_dropped(question):

@@ -220,7 +220,9 @@ class Clause:
         for n in (
             range(len(words) - 1, 0, -1) if not self._words.is_name(text) and text not in self._words.rooms else ()
         ):
-            if " ".join(words[:n]) in self._words.rooms and not words[n].isdigit():
+            # A garage opener is no opener, and an office chair with wheels is still an office chair.
+            apart = any(map(self._words.is_name, words[n:])) and not self._words.is_name(" ".join(words[: n + 1]))
+            if " ".join(words[:n]) in self._words.rooms and (apart or words[n:] == ["floor"]):
                 return " ".join(words[:n]), " ".join(words[n:])
         return "", text
 

@@ -49,7 +49,7 @@ FILLERS = frozenset(
     " they them there here please thanks thank hey hi hello ok okay robot so now currently right exactly directly"
     " immediately just again still anywhere somewhere else ever already last latest most located kept stored"
     " sitting lying standing hanging hung mounted displayed installed drawn resting"
-    " situated positioned found seen see saw spotted spot noticed know"
+    " written printed find locate help situated positioned found seen see saw spotted spot noticed know"
     " remember recall think tell show that which who been being presently actually ended up end wound hiding stay"
     " stayed sit sat lie lain remain for then also too earlier previously ago time times place spot today , . ; ?"
     " ! say".split()
@@ -65,7 +65,8 @@ NEGATIONS = frozenset(
 )
 UNPLACEABLE = re.compile(
     r"(?:first|second|third|fourth|fifth|other|another|left|right|top|bottom|upper|lower|(?:centre|center|middle|corner"
-    r"|edge|end|side|front|back) of)(?: of)? |^(?:\w+ )?(?:walls?|ceiling)$"
+    r"|edge|end|side|front|back) of)(?: of)? "
+    r"|^(?:\w+ )?(?:walls?|ceiling|corner|middle|centre|center|left|right)(?:$| with .*)"
 )
 """Parts of things and of rooms, and counting along a row, which the graph cannot tell."""
 AMOUNTS = re.compile(r"^(?:(?:pair|stack|pile|set|bunch|couple|piece|pack|one|any|all|most|some) of )+")

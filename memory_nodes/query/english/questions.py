@@ -10,6 +10,7 @@ from memory_nodes.errors import InputError
 from memory_nodes.query.english import grammar, times
 from memory_nodes.query.english.clauses import Clause
 from memory_nodes.query.english.words import Words, tokens
+from memory_nodes.query.meaning import COLOUR_WORDS
 from memory_nodes.query.typed import MAX_LENGTH, Asks, Place, Query
 from memory_nodes.records import SECOND
 
@@ -28,6 +29,7 @@ _COURTESY = re.compile(
     r"|check(?= if| whether)|if(?= the| there)|whether) )+"
 )
 _STATE = "(?:(?:turned |switched |left |still )*(?:open|opened|closed|shut|on|off|lit))"
+_COLOUR = "|".join(COLOUR_WORDS)
 # Each opening is taken out of the text. What it has in a group stays.
 _OPENINGS: list[tuple[Asks, str]] = [
     ("why", rf"^(?:why|how come)(?: {_AUX})?(?: not)?(?: {_WE})?(?: not| no longer)? (?:see|find)\b"),
@@ -52,6 +54,9 @@ _OPENINGS: list[tuple[Asks, str]] = [
     ("story", rf"^(?:when|where) did {_WE} first (?:see|notice|spot)\b"),
     ("last seen", rf"^when did {_WE} see\b"),
     ("when", r"^(?:when(?: was the last time)?|(?:at )?what time|(?:on )?(?:what|which) day)\b"),
+    ("when", r"^where did( .+?) come from$"),
+    ("where", r"^what (?:is|are)( (?:the|my|\w+'s) .+?) (?:on|in|under|near|next to|beside)$|^(.+?)(?:'s)? location$"),
+    ("colour", rf"^(?:is|are)( (?:the|my|\w+'s) .+?) (?:{_COLOUR})(?: or (?:{_COLOUR}))?$"),
     ("story", r"^what (?:has |had )?(?:happened to|became of)\b|^where (?:has|have)( (?:the|my|\w+'s) .+?) been\b"),
     ("story", r"^(?:(?:what is|show me|show|give me) )?(?:the )?(?:history|story|timeline|trajectory) of\b|^about\b"),
     ("usually", r"^where( .*?) ?\b(?:usually|normally|typically|generally|mostly|most often|most of the time|belongs?"
@@ -62,7 +67,7 @@ _OPENINGS: list[tuple[Asks, str]] = [
               rf"(?: (?:did|have|has|had|do|(?:could|might|may|would)(?= \w+ have))? ?{_WE}(?: have| last)* {_LEAVE}"
               rf"(?: down)?| {_AUX} {_WE} (?:find|see|get|look for))?\b"),
     ("where", r"^(?:(?:in|on|at) )?(?:what|which) (?:room|floor|place|part of the house)"
-              r"(?: (?:has|holds|contains))?\b"),
+              r"(?: (?:has|holds|contains)|(?: should| do| must) i go(?: to)? (?:to (?:see|find|get)|for))?\b"),
     ("where", rf"^(?:{_WE} (?:am |are |was |have been )?(?:looking|searching) for"
               r"|(?:i |we )?(?:can|could) not (?:seem to )?"
               r"(?:find|locate)|(?:i|we) (?:have |seem to have )?(?:lost|misplaced)"
@@ -147,6 +152,7 @@ def _without_relative(text: str, now: datetime, words: Words) -> tuple[str, dict
 
 def _opening(text: str, words: Words) -> tuple[Asks | None, str, str | None]:
     """What is asked, the rest of the text, and the state that is asked about."""
+    text = re.sub(r"\b(closest|nearest) ((?:\w+ ){1,3}?)to (?=the|my|me|you)", r"\2\1 to ", text)
     lead, comma, main = text.partition(" , ")
     if comma and re.match(r"(?:in|on|at|under|near|from)\b", lead):
         text = f"{main} {lead}"
@@ -175,6 +181,11 @@ def _misread(asks: Asks | None, fields: dict[str, Any], text: str, words: Words)
         return [advice[0]]
     if asks != "where" and _NO_THING.fullmatch(fields.get("thing", "")):
         return [fields.pop("thing")]
+    *name, last = fields.get("thing", "").split() or [""]
+    needs_verb = re.match(rf"whe\w+ (?:do|does|did) (?:the|my) .*\b{re.escape(last)}(?: (?:at|in|on|,) .*)?$", text)
+    if needs_verb and name and not (fields.get("change") or words.is_name(last)):
+        fields["thing"] = " ".join(name)  # In "where does the dog sleep", the last word is the verb.
+        return [last]
     if asks == "exists" and not re.search(r"\b(?:there|have|own|any|anything)\b", text):
         # In "is the basket full", the last word is no part of a name.
         names = [fields.get("thing"), *_names(fields.get("places", ()))]
@@ -207,6 +218,8 @@ def _settled(asks: Asks | None, fields: dict[str, Any], text: str, ahead: bool) 
         unused.append(thing)
     if asks == "who" and not changed and not re.match(r"who ha[sd]\b", text):
         unused.append("who")
+    if text.endswith(" come from"):
+        fields["change"] = changed = "moved"
     if asks == "when" and not (changed or placed):
         return "last seen"
     if asks in ("list", "exists", "count", None) and changed and not (thing and asks is None):
@@ -216,7 +229,7 @@ def _settled(asks: Asks | None, fields: dict[str, Any], text: str, ahead: bool) 
     if asks == "list" and text.startswith("which") and thing and not text.startswith("which of"):
         return "where" if not thing.endswith("s") else "list"
     if asks == "list" and not (
-        placed or fields.get("state") or re.search(r"\b(?:have|see|seen|there)\b|^list|^show", text)
+        placed or fields.get("state") or re.search(r"\b(?:have|see|seen|there|know)\b|^list|^show", text)
     ):
         unused.append(text.split()[0])
     if asks == "exists" and not (placed or re.search(r"\b(?:there|have|own|any|here)\b", text)):

@@ -27,6 +27,7 @@ _SHORT_FORMS = {
     r"\b(?:on|in|at) the (?:ground|bottom|lower) (?:floor|storey|level)\b": "downstairs",
     r"\bgray": "grey",
     r"\bu\b": "you",
+    r"(?<=where )r\b": "are",
     "&": " and ",
 }
 _LONGEST_NAME = 4
@@ -44,7 +45,7 @@ class Words:
         names = [name for word in vocabulary for name in (word.name, *word.synonyms)]
         names += [" ".join(tokens(name)) for name in taught]
         self._names = {stems(name) for name in names}
-        self._joined = {stems(name).replace(" ", ""): name for name in (*self.rooms, *names)}
+        self._joined = {stems(name.replace(" ", "")).strip(): name for name in (*self.rooms, *names)}
         self._spelt = sorted({word for name in (*names, *self.rooms) for word in name.split()})
         self._stems, self._is_english = {stems(word) for word in self._spelt}, is_english
 
