@@ -56,12 +56,24 @@ def test_an_answer_has_its_evidence_and_a_picture_finds_its_thing(table, tmp_pat
 
 
 def test_what_was_never_seen_is_unknown(table):
-    assert result("ask", table[0], "where is the elephant?") == {
-        "status": "unknown",
-        "text": "I have not seen the elephant.",
-        "matches": [],
-    }
-    assert "I can answer" in run("ask", table[0], "who took my keys?").stdout
+    answer = result("ask", table[0], "where is the elephant?")
+    assert (answer["status"], answer["text"], answer["matches"]) == ("unknown", "I have not seen the elephant.", [])
+    assert "could not use" in run("ask", table[0], "what should I cook?").stdout
+
+
+def test_a_name_is_taught_by_a_picture_before_or_after_its_thing_is_seen(table, tmp_path):
+    with SpatialMemory(table[0]) as seen:
+        thing = max((t for t in seen.objects(table[1][0].ended)), key=lambda t: t.confidence)
+        left, top, right, bottom = thing.box
+        picture = seen.picture(thing.keyframe_id)[top:bottom, left:right]
+    with SpatialMemory(tmp_path / "m.db", write=True) as memory:
+        assert memory.teach("Anna's treasure", image=picture) is None
+        for frame in table[2][:4]:
+            memory.observe(frame)
+        match = memory.ask("where is Anna's treasure?").matches[0]
+        assert is_right(match.position, thing.position)
+        assert memory.teach("my lunch", image=picture) == match.object_id
+        assert [m.object_id for m in memory.ask("where's my lunch").matches] == [match.object_id]
 
 
 def test_building_and_asking_open_no_connection(table, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import numpy as np
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph import room_names
-from memory_nodes.graph.summaries import is_real
+from memory_nodes.graph.summaries import has_lasted, is_real
 from memory_nodes.history.atlas import Atlas, Room, locate
 from memory_nodes.history.objects import Thing, stays_as_of, things_of
 from memory_nodes.records import END_OF_TIME, Area, Stay, Track
@@ -109,7 +109,7 @@ class Catalogue:
     def atlas(self) -> Atlas:
         """The rooms, named after what stands in them."""
         t = self.table
-        there = np.flatnonzero(t.real & (t.gone == END_OF_TIME) & (t.room >= 0) & (t.sureness > 0))
+        there = np.flatnonzero((t.sureness > 0) & (t.gone == END_OF_TIME) & (t.room >= 0))
         evidence = room_names.evidence(t.room[there], t.sign[there], t.sureness[there], len(self._areas))
         return Atlas(self._areas, self._taught, evidence)
 
@@ -163,7 +163,7 @@ class Catalogue:
                 t.first[row], t.last[row], t.changed[row] = stay.first_seen, stay.last_seen, changed.get(stay, 0)
                 t.gone[row] = until if stay is thing.latest and thing.present else min(stay.gone or 0, until)
                 t.low[row], t.high[row] = stay.summary.low, stay.summary.high
-                t.sign[row], t.sureness[row] = room_names.sign_of(stay.summary)
+                t.sign[row], t.sureness[row] = room_names.sign_of(stay.summary) if has_lasted(stay) else (0, 0)
                 if self._vectors is not None and row < len(self._vectors):
                     self._vectors[row] = stay.summary.embedding
                 rows.append(row)
@@ -174,6 +174,7 @@ class Catalogue:
             group.discard(thing)
         for row in (self.rows[stay.id] for stay in thing.chain):
             self.entries[row], self.table.real[row], self.table.listed[row] = None, False, False
+            self.table.sureness[row] = 0
 
     def _place(self, rows: Array) -> None:
         t, floors = self.table, np.array([*(area.centre[2] for area in self._areas), -np.inf])

@@ -1,3 +1,5 @@
+import json
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -60,10 +62,41 @@ def test_objects_and_events_keep_the_contract(lived_in):
     assert events["disappeared"]["after"] < events["disappeared"]["before"]
 
 
+def test_history_rooms_and_the_past(lived_in, tmp_path):
+    mug = next(thing for thing in result("objects", lived_in) if thing["label"] == "mug")
+    spans = result("history", lived_in, mug["id"].upper())
+    assert [span["kind"] for span in spans[:3]] == ["resting", "unobserved", "resting"]
+    assert (spans[0]["start"], spans[2]["waypoints"]) == (mug["first_seen"], [mug["position"]])
+    assert "The mug was gone from the table between" in run("history", lived_in, mug["id"]).stdout
+    assert "no object" in error("history", lived_in, "0123456789ab")
+    assert [(room["id"], room["name"]) for room in result("rooms", lived_in)] == [(mug["room_id"], mug["room"])]
+    then = "--at", START // SECOND + 700
+    assert result("events", lived_in, *then) == []
+    result("export", lived_in, tmp_path / "then.json", *then)
+    assert json.loads((tmp_path / "then.json").read_text())["objects"] == result("objects", lived_in, *then)
+    assert "no past" in error("export", lived_in, tmp_path / "then.ply", *then)
+
+
+def test_teaching_reporting_and_typed_questions(lived_in, tmp_path):
+    path = shutil.copy(lived_in, tmp_path)
+    mug = next(thing for thing in result("objects", path) if thing["label"] == "mug")
+    result("teach", path, "[bold]Zoë's mug", "--id", mug["id"])
+    result("teach", path, "Study", "--id", mug["room_id"])
+    result("report", path, mug["id"], "--by", "Ben")
+    answer = result("ask", path, "what moved in the study?")
+    assert [(event["object_id"], event["actor"]) for event in answer["events"]] == [(mug["id"], "Ben")]
+    assert result("ask", path, json.dumps(answer["query"]), "--typed") == answer
+    assert "[bold]Zoë's mug moved" in run("events", path).stdout
+    assert "asks" in error("ask", path, '{"asks": 3}', "--typed")
+    assert "either" in error("teach", path, "my mug")
+    assert "no memory" in error("teach", tmp_path / "typo.db", "my mug", "--id", mug["id"])
+    assert not (tmp_path / "typo.db").exists()
+
+
 def test_tables_and_pictures(lived_in, tmp_path):
     assert "on the table" in run("objects", lived_in, "--pictures", tmp_path).stdout
     assert {path.stem for path in tmp_path.iterdir()} == {thing["id"] for thing in result("objects", lived_in)}
-    assert "The book went from its place on the table" in run("events", lived_in).stdout
+    assert "The book went from the table" in run("events", lived_in).stdout
 
 
 @pytest.mark.parametrize("suffix", [".ply", ".yaml", ".json", ".graphml", ".md"])

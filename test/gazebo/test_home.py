@@ -80,6 +80,7 @@ def test_moves_are_reported_and_driving_is_not(rig, wait):
     robot.drive(lambda: robot.yaw > 1.3, left=0.5)
     robot.watch()
     assert rig.story() == [("moved", "mug")]
+    assert "chair" in things(rig)
 
     put("basketball", *BALL_TO, 0)
     robot.drive(lambda: robot.yaw < 0.1, left=-0.5)

@@ -2,12 +2,13 @@
 
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from memory_nodes import Settings
+from memory_nodes import LanguageSettings, Settings
 from memory_nodes.errors import ModelError
-from memory_nodes.live import backlog
+from memory_nodes.live import backlog, captions
 from memory_nodes.live import memory as live
 from memory_nodes.perception.perceiver import Perceiver
 from memory_nodes.sources.recording import Capture
@@ -19,12 +20,12 @@ AWAY = [look_at((0.0, -1.15, 1.55), (0.15 - x / 4, 0.1 - x / 6, 0.65)) for x in 
 
 
 class Robot:
-    def __init__(self, home, monkeypatch):
+    def __init__(self, home, monkeypatch, settings=None):
         self.home, self.working, self.path = home, threading.Event(), home.path.with_name("live.db")
         home.networks.tolerance = 3
         self.eyes = Perceiver(home.networks, home.networks, WORDS, 5.0)
         monkeypatch.setattr(live.LiveMemory, "_load", lambda *_: self)
-        self.memory = live.LiveMemory(self.path, Settings())
+        self.memory = live.LiveMemory(self.path, settings or Settings())
 
     def look(self, frame):
         if not self.working.is_set():
@@ -105,3 +106,26 @@ def test_a_full_disk_is_reported_and_survived(robot):
     robot.memory.writer.run(lambda: db.run("PRAGMA max_page_count = 1000000")).result()
     robot.watch(ROOM)
     assert (robot.catch_up()[1], robot.memory.status.failure) == ([("disappeared", "mug")], None)
+
+
+def test_a_thing_that_one_late_look_found_in_passing_is_listed(robot):
+    sweep = [look_at((0.0, -1.15, 1.55), (1.2 - x / 5, 0.1, 0.65)) for x in range(16)]
+    robot.watch([*ROOM, MUG, BOOK], sweep)
+    robot.home.seconds = 0
+    robot.home.watch([*ROOM, MUG, BOOK], sweep)
+    assert robot.catch_up()[0] == robot.home.present()
+
+
+def test_captions_are_made_in_the_background(home, monkeypatch):
+    monkeypatch.setattr(
+        captions, "load_captioner", lambda _: SimpleNamespace(name="echo", describe=lambda *_: "Shiny.")
+    )
+    robot = Robot(home, monkeypatch, Settings(language=LanguageSettings(captioner="local")))
+    robot.watch([*ROOM, MUG])
+    robot.catch_up()
+    deadline = time.monotonic() + 60
+    while robot.memory._sitting() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    with robot.memory.reading() as memory:
+        assert {c.text for found in memory.objects() for c in memory.history(found.id)[0].captions} == {"Shiny."}
+    robot.memory.close()

@@ -65,6 +65,16 @@ def test_services(rig):
     Image.fromarray(crop).save(picture := io.BytesIO(), "png")
     assert find(image=CompressedImage(data=array("B", picture.getvalue())), time=earlier) == ["mug"]
 
+    (room,) = rig.call(srv.GetSceneGraph, "get_scene_graph").graph.rooms
+    assert (room.id, len(room.outline.points) > 2) == (rig.the("mug").room, True)
+    assert rig.call(srv.Teach, "teach", name="study", target_id=room.id).target_id == room.id
+    assert rig.call(srv.Teach, "teach", name="Anna's mug", target_id=mug.id).target_id == mug.id
+    assert not rig.call(srv.Report, "report", object_id=mug.id, actor="Ben").error
+    told = rig.call(srv.Ask, "ask", question="who moved Anna's mug in the study?").answer
+    assert (told.events[0].actor, told.matches[0].room_name, told.matches[0].colour) == ("Ben", "study", "red")
+    assert rig.call(srv.Ask, "ask", query=told.query).answer.events[0].text == told.events[0].text
+    assert "not valid" in rig.call(srv.Ask, "ask", query="[]").error
+
     history = rig.call(srv.GetHistory, "get_history", object_id=mug.id)
     assert [span.kind for span in history.spans[:3]] == ["resting", "unobserved", "resting"]
     assert xyz(history.events[0].origin[0]) == pytest.approx(xyz(history.spans[0].waypoints[0]))

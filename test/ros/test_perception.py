@@ -90,5 +90,4 @@ def test_a_real_recording_gives_the_objects_that_build_gives(shared_data, rig):
     assert len(offline) >= 10
     answer = rig.call(srv.Ask, "ask", question="where is the sofa?", thorough=True).answer
     assert answer.matches[0].label == "sofa"
-    if (share := agreement(offline, [(found.label, xyz(found.position)) for found in live])) < 0.8:
-        pytest.xfail(f"A known fault: {share:.0%} of the objects pair off, and 80% should. See docs/benchmarks.md.")
+    assert agreement(offline, [(found.label, xyz(found.position)) for found in live]) >= 0.8
