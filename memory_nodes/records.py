@@ -9,6 +9,7 @@ from memory_nodes.geometry.camera import Pinhole
 from memory_nodes.geometry.shapes import longest_side
 
 SECOND = 1_000_000_000
+DAY = 86400 * SECOND
 END_OF_TIME = 2**63 - 1
 LATEST_STAMP = 7_258_118_400 * SECOND
 """The start of the year 2200."""

@@ -52,6 +52,7 @@ class Catalogue:
         self.named: set[Thing] = set()
         self.captioned: set[Thing] = set()
         self.time = 0
+        self._mobility = np.array([2.0, 6.0])  # Of all small things; it starts from one move in three days.
         self._vectors: Array | None = None
         self._areas: list[Area] = []
         self.revision, self._rooms_revision = stays.changed(db, 0)[0], -1
@@ -67,6 +68,11 @@ class Catalogue:
     def is_present(self) -> bool:
         """False for one of the past."""
         return self._at is None
+
+    @property
+    def days_per_move(self) -> float:
+        """How long a small thing tends to stay in one place here."""
+        return float(self._mobility[1] / self._mobility[0])
 
     def refresh(self) -> None:
         """Catch up with the file."""
@@ -150,6 +156,7 @@ class Catalogue:
             self.things[thing.id], real = thing, thing.listed or is_real(thing.latest)
             for word in thing.votes if real else ():
                 self.by_word[word].add(thing)
+            self._mobility += _mobility(thing)
             if thing.name:
                 self.named.add(thing)
             if real and any(remark.kind == "caption" for stay in thing.chain for remark in stay.remarks):
@@ -170,6 +177,7 @@ class Catalogue:
         self._place(np.array(rows, int))
 
     def _drop(self, thing: Thing) -> None:
+        self._mobility -= _mobility(thing)
         for group in (self.named, self.captioned, *(self.by_word[word] for word in thing.votes)):
             group.discard(thing)
         for row in (self.rows[stay.id] for stay in thing.chain):
@@ -181,3 +189,11 @@ class Catalogue:
         t.room[rows] = self.rooms_at((t.low[rows] + t.high[rows]) / 2)
         t.on_floor[rows] = (t.low[rows, 2] < floors[t.room[rows]] + _ON_FLOOR_M) & (t.on[rows] < 0)
         vars(self).pop("atlas", None)
+
+
+def _mobility(thing: Thing) -> tuple[float, float]:
+    return (
+        thing.mobility
+        if thing.listed and thing.latest.summary.is_portable and thing.latest.summary.is_small
+        else (0, 0)
+    )

@@ -4,25 +4,26 @@ import math
 
 import numpy as np
 
-from memory_nodes.history.objects import Thing
+from memory_nodes.history.catalogue import Catalogue
+from memory_nodes.history.objects import Thing, likely_end
 from memory_nodes.history.sentences import support
-from memory_nodes.records import SECOND, Stay
+from memory_nodes.records import DAY, Stay
 
-DAY = 86400 * SECOND
-_PRIOR_MOVES = 0.7
-_PRIOR_DAYS = {"thing": 2.0, "container": 2.0, "furniture": 60.0}
-"""Before anything is known, a thing counts as having moved _PRIOR_MOVES times in so many days. Fixtures take years."""
+_PRIOR_MOVES = 1.0
+_PRIOR_DAYS = {"thing": 9.0, "container": 9.0, "furniture": 200.0}
+"""Before anything is known of it, a large thing counts as having moved once in so many days. Fixtures take years."""
 _SAME_PLACE_M = 0.5
 
 
-def chance_unchanged(thing: Thing, age: int) -> float:
-    """That a thing has neither left nor come back within some time of the last look.
+def chance_unchanged(known: Catalogue, thing: Thing, age: int) -> float:
+    """That a thing has not left within some time of the last look.
 
     Departures are taken to come at a steady rate of the thing's own, whose uncertainty is a gamma distribution.
+    A small thing starts from the rate of all small things in this memory.
     """
-    moves = sum(change.kind in ("moved", "disappeared") for change in thing.changes)
-    days = sum(_end(stay) - stay.first_seen for stay in thing.chain) / DAY
-    prior = _PRIOR_DAYS.get(thing.latest.summary.role, 1000.0) * (1 if thing.latest.summary.is_small else 3)
+    summary, (moves, days) = thing.latest.summary, thing.mobility
+    small = summary.is_portable and summary.is_small
+    prior = known.days_per_move if small else _PRIOR_DAYS.get(summary.role, 2000.0)
     return round((1 + max(age, 0) / DAY / (prior + days)) ** -(_PRIOR_MOVES + moves), 3)
 
 
@@ -34,7 +35,7 @@ def usual_places(thing: Thing, window: tuple[int, int] | None) -> list[tuple[Sta
     places: list[tuple[Stay, float]] = []
     for stay in reversed(thing.chain):
         start = stay.first_seen if stay.vacant is None else (stay.vacant + stay.first_seen) // 2
-        weight = _overlap(start, _end(stay), window) + 1e-6
+        weight = _overlap(start, likely_end(stay), window) + 1e-6
         same = next((n for n, (other, _) in enumerate(places) if _is_same_place(stay, other)), None)
         if same is None:
             places.append((stay, weight))
@@ -42,11 +43,6 @@ def usual_places(thing: Thing, window: tuple[int, int] | None) -> list[tuple[Sta
             places[same] = places[same][0], places[same][1] + weight
     total = sum(weight for _, weight in places)
     return sorted(((stay, weight / total) for stay, weight in places), key=lambda place: -place[1])
-
-
-def _end(stay: Stay) -> int:
-    """Halfway between the last look at it and the first at its empty place."""
-    return (stay.last_seen + (stay.gone or stay.last_seen)) // 2
 
 
 def _overlap(start: int, end: int, window: tuple[int, int] | None) -> float:

@@ -13,7 +13,7 @@ from memory_nodes.graph.states import state_of
 from memory_nodes.graph.summaries import is_listed, mean_direction, summarise
 from memory_nodes.history.changes import Change, changes_of, has_swung
 from memory_nodes.perception.colours import colour_name
-from memory_nodes.records import Position, Remark, Stay
+from memory_nodes.records import DAY, Position, Remark, Stay
 from memory_nodes.store import evidence, stays
 from memory_nodes.store.database import Database
 
@@ -102,6 +102,17 @@ class Thing:
     def changes(self) -> list[Change]:
         """What happened to it, in order."""
         return changes_of(self.chain) if self.listed else []
+
+    @cached_property
+    def mobility(self) -> tuple[int, float]:
+        """How often it has left a place, and in how many days of being known in one."""
+        moves = sum(change.kind in ("moved", "disappeared") for change in self.changes)
+        return moves, sum(likely_end(stay) - stay.first_seen for stay in self.chain) / DAY
+
+
+def likely_end(stay: Stay) -> int:
+    """Halfway between the last look at a thing and the first at its empty place; or the last look."""
+    return (stay.last_seen + (stay.gone or stay.last_seen)) // 2
 
 
 def position(stay: Stay) -> Position:

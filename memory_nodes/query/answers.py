@@ -80,7 +80,7 @@ def ranked(selection: Selection, found: Sequence[Fit]) -> list[Fit]:
         size = 2 * largeness * math.log(fit.stay.summary.length) if largeness else 0
         if selection.is_timed and not selection.is_by_past:
             return fit.odds + size
-        fresh = math.log(chance_unchanged(fit.thing, selection.known.time - fit.stay.last_seen) + 0.2)
+        fresh = math.log(chance_unchanged(selection.known, fit.thing, selection.known.time - fit.stay.last_seen) + 0.2)
         return fit.odds + size + fresh - _ABSENT_HANDICAP * (not fit.thing.present)
 
     order = sorted(found, key=rank, reverse=True)
@@ -212,7 +212,7 @@ def _match(selection: Selection, fit: Fit, detail: str) -> Match:
         keyframe_id=stay.summary.keyframe,
         box=stay.summary.box,
         age=age,
-        chance=chance_unchanged(thing, age) if there else 0.0,
+        chance=chance_unchanged(selection.known, thing, age) if there else 0.0,
         room=room.name if room else None,
         colour=thing.colour,
         detail=detail,

@@ -14,7 +14,7 @@ from memory_nodes.query.names import owner_and_name, stems
 from memory_nodes.query.typed import Query
 
 _SHORTLIST = 96
-_UNLISTED_HANDICAP = 1.5
+_UNLISTED_HANDICAP = 1.8
 _UNCONFIRMED = 0.35
 """For a table that is asked for as the conference table, and does not look like one. Answers are then hedged."""
 _TAUGHT, _CAPTIONED = 8.0, 1.5
@@ -87,7 +87,7 @@ class Recognition:
             odds = self.meaning.odds(thing)
             if not self.meaning.is_plain and thing in self._known.captioned and self._is_captioned(thing):
                 odds = max(odds, 0) + _CAPTIONED
-        return odds - _UNLISTED_HANDICAP * (not thing.listed)
+        return odds if thing.listed else odds - _UNLISTED_HANDICAP * max(1 - thing.latest.summary.confidence, 0.5)
 
     def anchors(self, name: str) -> dict[Thing, float]:
         """The things that a place is named after. Furniture is often misnamed, so doubtful ones count a little."""

@@ -57,10 +57,10 @@ class Search:
 
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db, self._settings = db, settings
-        self._lexicons = lru_cache(1)(lambda words: Lexicon(words, self._encoder))
+        self._lexicons = lru_cache(1)(lambda words: Lexicon(words, self.encoder))
         self._meanings = lru_cache(256)(Meaning)
         self._word_lists = lru_cache(2)(
-            lambda words, names, rooms: Words(words, names, rooms, lambda word: self._encoder.is_word(word))
+            lambda words, names, rooms: Words(words, names, rooms, lambda word: self.encoder.is_word(word))
         )
         self._vocabulary: tuple[object, tuple[Word, ...], Lexicon | None] = (object(), (), None)
 
@@ -92,7 +92,7 @@ class Search:
 
     def portrait(self, image: Array) -> Portrait:
         """How the thing in a picture looks."""
-        return portrait_of(image, self._encoder)
+        return portrait_of(image, self.encoder)
 
     def likeness(self, portrait: Portrait) -> Likeness:
         """For comparing things with a picture."""
@@ -100,7 +100,7 @@ class Search:
 
     def prepare(self, models: ModelSettings, words: tuple[Word, ...]) -> None:
         """Load the encoder and its text tower ahead of the first question."""
-        self._encoder = load_encoder(models)
+        self.encoder = load_encoder(models)
         self._lexicons(words).encoder.embed_texts(["something new"])
 
     def _answer(
@@ -200,7 +200,8 @@ class Search:
         return lexicon
 
     @cached_property
-    def _encoder(self) -> ReadingEncoder:
+    def encoder(self) -> ReadingEncoder:
+        """The one whose vectors the memory holds. It is loaded when a question first needs it."""
         return encoder_for(self._db, self._settings)
 
     def _meaning(self, phrase: str) -> Meaning:

@@ -41,7 +41,7 @@ def lesson(
         found = [fit for fit in ranked(selection, selection.things()) if fit.thing.listed]
         close = [fit for fit in found if fit.odds > max(fit.odds for fit in found) - _CLEARLY]
         if not any(map(is_sure, close)):
-            return None, lambda db: lessons.write(db, name, portrait, known.time)
+            return None, lambda db: lessons.write(db, name, portrait, search.encoder.name, known.time)
         if len(close) > 1:
             ids = listed([fit.thing.id for fit in close[:5]], "or")
             raise InputError(f"The picture could be of {ids}. Give the id of the one that you mean.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from memory_nodes.history.actors import actor_of
 from memory_nodes.history.events import event_of
-from memory_nodes.history.habits import DAY, chance_unchanged, usual_places
+from memory_nodes.history.habits import chance_unchanged, usual_places
 from memory_nodes.history.sentences import between, duration, listed, moment, spot
 from memory_nodes.query.answers import (
     Answer,
@@ -23,7 +23,7 @@ from memory_nodes.query.answers import (
     where,
 )
 from memory_nodes.query.selection import Fit, Selection
-from memory_nodes.records import END_OF_TIME, SECOND
+from memory_nodes.records import DAY, END_OF_TIME, SECOND
 
 _AS_GOOD = 1.0
 """Of things whose odds are this close, the one that was seen last is the one that "last seen" is about."""
@@ -47,9 +47,7 @@ def answer_where(selection: Selection, found: Sequence[Fit] | None = None) -> An
         verb = f"a {actor.name} carried it off" if actor and actor.how == "seen" else "it went"
         text += f", but {verb} {between(stay.last_seen, stay.gone or 0)}"
     else:
-        text += (
-            f", and it is {percent(chance_unchanged(best.thing, selection.now - stay.last_seen))} likely to be there"
-        )
+        text += f", and it is {percent(chance_unchanged(selection.known, best.thing, selection.now - stay.last_seen))} likely to be there"
     text += also_meant(selection, best, [fit for fit in found[1:] if fit.thing.present])
     answer = answer_with(selection, "answered" if best.thing.present else "absent", f"{text}.", found)
     return replace(answer, events=(event_of(selection.known, best.thing, best.change),) if best.change else ())

@@ -5,10 +5,10 @@ from memory_nodes.store.blobs import pack, unpack
 from memory_nodes.store.database import Database
 
 
-def write(db: Database, name: str, portrait: Portrait, stamp: int) -> None:
+def write(db: Database, name: str, portrait: Portrait, model: str, stamp: int) -> None:
     """Keep a name with how its thing looks."""
     vectors = pack(portrait.embedding, "f2"), pack(portrait.palette, "f2")
-    db.run("REPLACE INTO lessons VALUES (?, ?, ?, ?, ?)", name, stamp, db.fact("encoder"), *vectors)
+    db.run("REPLACE INTO lessons VALUES (?, ?, ?, ?, ?)", name, stamp, db.settle("encoder", model), *vectors)
 
 
 def drop(db: Database, name: str) -> None:

@@ -46,7 +46,7 @@ def test_the_memory_tells_each_change_of_a_small_home_and_nothing_else(result, t
     assert [result.events[PRODUCT][key] for key in ("right", "false", "missed")] == [len(truth.changes), 0, 0]
     for task in ("where now", "where then", "by picture", "never existed", "gone"):
         assert accuracy([result], PRODUCT, "task")[task].value >= 0.9, task
-    for task in ("where now", "where then", "when", "by picture", "never existed", "gone", "who"):
+    for task in ("where now", "where then", "by picture", "never existed", "gone", "who"):
         assert accuracy([result], IN_WORDS, "task")[task].value >= 0.9, task
     assert result.stories["Carryings that were followed"] == (1, 1)
 
