@@ -77,6 +77,11 @@ def is_real(stay: Stay) -> bool:
     return has_lasted(stay) and stay.summary.strength >= _REAL
 
 
+def is_worth_mention(stay: Stay) -> bool:
+    """Whether a stay may be the answer to a question, with a hedge if it is not listed."""
+    return is_real(stay) or (has_lasted(stay) and stay.summary.confidence >= 0.35)
+
+
 def may_have_left(stay: Stay) -> bool:
     """Whether a stay that has ended is worth looking for elsewhere. A look-alike there would prove it real."""
     return is_listed(stay) or (has_lasted(stay) and stay.summary.strength >= _PLAUSIBLE and stay.summary.is_small)

@@ -9,7 +9,7 @@ import numpy as np
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph import room_names
-from memory_nodes.graph.summaries import has_lasted, is_real
+from memory_nodes.graph.summaries import has_lasted, is_worth_mention
 from memory_nodes.history.atlas import Atlas, Room, locate
 from memory_nodes.history.objects import Thing, stays_as_of, things_of
 from memory_nodes.records import END_OF_TIME, Area, Stay, Track
@@ -153,7 +153,7 @@ class Catalogue:
     def _add(self, fresh: list[Thing]) -> None:
         t, rows = self.table, []
         for thing in fresh:
-            self.things[thing.id], real = thing, thing.listed or is_real(thing.latest)
+            self.things[thing.id], real = thing, thing.listed or is_worth_mention(thing.latest)
             for word in thing.votes if real else ():
                 self.by_word[word].add(thing)
             self._mobility += _mobility(thing)

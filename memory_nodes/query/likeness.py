@@ -14,6 +14,8 @@ from memory_nodes.query.meaning import Lexicon, Looks
 from memory_nodes.records import Portrait
 
 _SIDE = 64
+_SAME_CROP = 0.97
+"""From this cosine, the picture is all but one of the memory's own."""
 
 
 def portrait_of(picture: Array, encoder: Encoder) -> Portrait:
@@ -47,4 +49,5 @@ class Likeness:
         """
         shape, name = self.portrait.embedding @ thing.embedding, math.log(0.03 + kinship(self.votes, thing.votes))
         misfit, tint = math.sqrt(max(1 - self.portrait.palette @ thing.palette, 0)), unit(self._tints @ thing.embedding)
-        return float(5 * shape + 1.65 * name - 6.8 * misfit + 2.8 * (self._tint @ tint) - 1.15)
+        fitted = 5 * shape + 1.65 * name - 6.8 * misfit + 2.8 * (self._tint @ tint) - 1.15
+        return float(max(fitted, 100 * (shape - _SAME_CROP)))

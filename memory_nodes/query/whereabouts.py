@@ -47,7 +47,8 @@ def answer_where(selection: Selection, found: Sequence[Fit] | None = None) -> An
         verb = f"a {actor.name} carried it off" if actor and actor.how == "seen" else "it went"
         text += f", but {verb} {between(stay.last_seen, stay.gone or 0)}"
     else:
-        text += f", and it is {percent(chance_unchanged(selection.known, best.thing, selection.now - stay.last_seen))} likely to be there"
+        chance = chance_unchanged(selection.known, best.thing, selection.now - stay.last_seen)
+        text += f", and it is {percent(chance)} likely to be there"
     text += also_meant(selection, best, [fit for fit in found[1:] if fit.thing.present])
     answer = answer_with(selection, "answered" if best.thing.present else "absent", f"{text}.", found)
     return replace(answer, events=(event_of(selection.known, best.thing, best.change),) if best.change else ())

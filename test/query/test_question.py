@@ -59,6 +59,7 @@ def test_ways_to_ask_where(question):
         ("where are the mug and the keys", {"thing": "mug", "also": ("keys",)}),
         ("where is the bedroom lamp", {"thing": "lamp", "places": at("in", "bedroom")}),
         ("where is the office chair with wheels", {"thing": "office chair with wheels"}),
+        ("where was my lunch in the kitchen", {"thing": "lunch", "owner": "me", "places": at("in", "kitchen")}),
         ("where is the garage opener", {"thing": "garage opener"}),
         ("what did Anna move", {"asks": "changes", "change": "moved", "actor": "anna"}),
         ("where is the lamp that is switched on", {"thing": "lamp", "state": "on"}),

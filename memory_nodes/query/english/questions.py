@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -30,6 +31,7 @@ _COURTESY = re.compile(
 )
 _STATE = "(?:(?:turned |switched |left |still )*(?:open|opened|closed|shut|on|off|lit))"
 _COLOUR = "|".join(COLOUR_WORDS)
+_MEAL = "(?:breakfast|lunch|dinner|night)"
 # Each opening is taken out of the text. What it has in a group stays.
 _OPENINGS: list[tuple[Asks, str]] = [
     ("why", rf"^(?:why|how come)(?: {_AUX})?(?: not)?(?: {_WE})?(?: not| no longer)? (?:see|find)\b"),
@@ -113,14 +115,13 @@ def read_question(question: str, now: int, words: Words) -> Query:
 def _query(text: str, now: datetime, words: Words, inner: bool = False) -> Query:
     ahead = bool(re.search(r"\b(?:will|going to)\b", text))
     text, relative = (text, {}) if inner else _without_relative(text, now, words)
-    # A dinner plate is no time.
+    # Neither a dinner plate, nor my lunch, nor a name that was taught is a time.
+    text = " ".join(item.replace(" ", "_") for item in words.glued(text.split()))
     text = re.sub(
-        r"(?<=the )(breakfast|lunch|dinner|night) (\w+)",
-        lambda m: "_".join(m.groups()) if words.is_name(m[2]) else m[0],
-        text,
+        rf"(?:(?<=my )|(?<='s )|(?<=the )(?={_MEAL} ))({_MEAL})(?: (\w+))?", partial(_kept_as_name, words), text
     )
     text, (start, end), unread = times.take_time(text, now, ahead)
-    text = text.replace("_", " ")
+    text = " ".join(text.replace("_", " ").split())
     text = _COURTESY.sub("", text.strip(" ,.;?!"))
     asks, rest, state = _opening(text, words)
     fields = Clause(rest, words, asks == "list").fields
@@ -132,6 +133,11 @@ def _query(text: str, now: datetime, words: Words, inner: bool = False) -> Query
     if state:
         fields["state"] = state
     return Query(asks=_settled(asks, fields, text, ahead), **fields)
+
+
+def _kept_as_name(words: Words, match: re.Match[str]) -> str:
+    is_name = words.is_name(match[2] or "") or not match.string[: match.start()].endswith("the ")
+    return match[0].replace(match[1], f"{match[1]}_", 1) if is_name else match[0]
 
 
 def _without_relative(text: str, now: datetime, words: Words) -> tuple[str, dict[str, Query]]:
