@@ -211,6 +211,7 @@ class Pipeline:
         """Link up moves, `now` or once the scene is quiet; and give new relations to what changed."""
         self.scene.link_moves(self._now, now)
         self.ledger.save()
+        self._passers.save()
         self.surveyor.update(self._now, finished=now)
 
     def vouch_for(self, sample: Sequence[Frame]) -> bool:

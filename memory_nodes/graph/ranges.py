@@ -1,13 +1,16 @@
 """Which sightings count. From afar, a few pixels and a degree of pose error say little, so a closer view overrules."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from memory_nodes.geometry.shapes import area
 from memory_nodes.geometry.transforms import apply
 from memory_nodes.graph.hulls import Seen
-from memory_nodes.mapping.keyframes import Keyframes
+
+if TYPE_CHECKING:  # Reading a memory must not wait for Numba.
+    from memory_nodes.mapping.keyframes import Keyframes
 
 _FAR_M, _SMALL_ANGLE = 2.8, 0.15
 MUCH_CLOSER = 0.5
@@ -39,7 +42,7 @@ def _span(seen: Seen) -> float:
     return math.sqrt(area(seen[1].box)) * range_of(seen) / seen[0].intrinsics.fx
 
 
-def can_wait(seen: Seen, keyframes: Keyframes) -> bool:
+def can_wait(seen: Seen, keyframes: "Keyframes") -> bool:
     """Whether a sighting is distant, and of a place that the robot passes much closer to."""
     if not is_distant(seen):
         return False

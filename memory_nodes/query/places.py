@@ -28,6 +28,8 @@ class Places:
         self._known, self._named, self._eye = known, named, eye
         self.missing: list[str] = []
         """The names that fitted nothing."""
+        self.unused: list[str] = []
+        """The conditions that could not be applied."""
 
     def fit(self, places: Sequence[Place], window: tuple[int, int], table: Table | None = None) -> Array:
         """All of some places, whose own things have to be there at some time in a window."""
@@ -47,7 +49,10 @@ class Places:
         return np.where(rows[:, None] == anchors, np.inf, np.linalg.norm(gaps, axis=2)).min(axis=1, initial=np.inf)
 
     def _one(self, place: Place, window: tuple[int, int], t: Table) -> Array:
-        if (rooms := self._known.atlas.called(place.name)) is not None:
+        rooms = self._known.atlas.called(place.name)
+        if rooms is not None or place.name in (*_FLOOR, "me"):
+            self.unused += [words_for([inner]) for inner in place.within if inner.relation == "nearest"]
+        if rooms is not None:
             self.missing += [place.name] * (not rooms.any())
             own = np.append(rooms, 0)[t.room]
         elif place.name in _FLOOR:
@@ -56,6 +61,9 @@ class Places:
             own = (np.linalg.norm((t.low + t.high) / 2 - self._eye(None), axis=1) < _NEAR_ME_M) * 1.0
         else:
             weights = self._weights(place.name, window)
+            for nearest in (inner for inner in place.within if inner.relation == "nearest" and weights.any()):
+                rows = np.flatnonzero(weights > 0.5 * weights.max())
+                weights = weights * (np.arange(len(weights)) == rows[self.distances(nearest, window, rows).argmin()])
             own = self._related(place, weights, window, t)
             if place.within:
                 # In "the mug on the table by the door", either of the two may be what is by the door.

@@ -57,12 +57,12 @@ class Search:
 
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db, self._settings = db, settings
-        self._lexicons = lru_cache(1)(lambda words: Lexicon(words, self.encoder))
+        self._vocabularies = lru_cache(1)(lambda own: words_for(db, settings))
         self._meanings = lru_cache(256)(Meaning)
         self._word_lists = lru_cache(2)(
             lambda words, names, rooms: Words(words, names, rooms, lambda word: self.encoder.is_word(word))
         )
-        self._vocabulary: tuple[object, tuple[Word, ...], Lexicon | None] = (object(), (), None)
+        self._last_lexicon: Lexicon | None = None
 
     def read(self, known: Catalogue, question: str, now: int) -> Query:
         """A question as a typed query."""
@@ -101,7 +101,8 @@ class Search:
     def prepare(self, models: ModelSettings, words: tuple[Word, ...]) -> None:
         """Load the encoder and its text tower ahead of the first question."""
         self.encoder = load_encoder(models)
-        self._lexicons(words).encoder.embed_texts(["something new"])
+        self._last_lexicon = Lexicon(words, self.encoder)
+        self.encoder.embed_texts(["something new"])
 
     def _answer(
         self, known: Catalogue, query: Query, now: int, likeness: Likeness | None, thorough: bool, words: str | Query
@@ -125,11 +126,11 @@ class Search:
         searchable = plain and recognition.is_specific and not (selection.is_timed or selection.is_by_past)
         if thorough and searchable and recognition.meaning and not answer.passers:
             answer = answer if any(match.object_id for match in answer.matches) else self._in_keyframes(selection)
-        unused = [*selection.unused, *[f"{query.owner.title()}'s"] * (not recognition.knows_owner)]
-        if not unused or not answer.matches:
+        unused = [*dict.fromkeys(selection.unused), *[f"{query.owner.title()}'s"] * (not recognition.knows_owner)]
+        if not unused or not (answer.matches or answer.passers):
             return answer
-        cause = "I cannot tell" if recognition.knows_owner else "I have not been taught"
-        return _doubted(answer, f"{cause} which is {listed(unused)}. {answer.text}", unused)
+        cause = "I could not use" if recognition.knows_owner else "I have not been taught"
+        return _doubted(answer, f"{cause} {listed([repr(words) for words in unused])}. {answer.text}", unused)
 
     def _relate(self, selection: Selection) -> Answer | None:
         """Narrow the time to before, after or during another change; or say that there was none."""
@@ -137,15 +138,18 @@ class Search:
         for side, other in (("before", query.before), ("after", query.after), ("during", query.during)):
             if other is None:
                 continue
-            if not (other.thing or other.object_id or other.owner):
+            if is_same := not (other.thing or other.object_id or other.owner):
                 other = other.model_copy(update=query.model_dump(include={"thing", "owner", "object_id"}))
             inner = self.select(
                 selection.known, other, selection.now, None if other.thing else selection.recognition.likeness
             )
             answer = self._relate(inner) or happenings.answer_when(inner)
 
+            selection.unused += [*other.unused, *inner.unused]
             if not answer.events:
                 return answer
+            if is_same and not selection.recognition.takes_all:
+                selection.recognition.chosen = {selection.known.things[answer.events[0].object_id]}
             event, (start, end) = answer.events[0], selection.window
             of_changes = query.asks in ("changes", "when", "who", "story") or selection.is_by_past
             edges = {
@@ -188,16 +192,14 @@ class Search:
 
     @property
     def _words(self) -> tuple[Word, ...]:
-        if (own := self._db.fact("vocabulary")) != self._vocabulary[0]:
-            self._vocabulary = own, words_for(self._db, self._settings), None
-        return self._vocabulary[1]
+        """Read anew, since a live memory learns the words of the user's own detector."""
+        return self._vocabularies(tuple(self._db.fact("vocabulary") or ()))
 
     @property
     def _lexicon(self) -> Lexicon:
-        words = self._words
-        lexicon = self._vocabulary[2] or self._lexicons(words)
-        self._vocabulary = self._vocabulary[0], words, lexicon
-        return lexicon
+        if self._last_lexicon is None or self._last_lexicon.words != self._words:
+            self._last_lexicon = Lexicon(self._words, self.encoder)
+        return self._last_lexicon
 
     @cached_property
     def encoder(self) -> ReadingEncoder:

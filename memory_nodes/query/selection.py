@@ -12,7 +12,7 @@ from memory_nodes.history.actors import actor_of
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.changes import Change
 from memory_nodes.history.objects import Thing
-from memory_nodes.query.places import Places
+from memory_nodes.query.places import Places, words_for
 from memory_nodes.query.recognition import Recognition
 from memory_nodes.query.typed import Query
 from memory_nodes.records import END_OF_TIME, Stay
@@ -48,7 +48,7 @@ class Selection:
     ) -> None:
         self.known, self.query, self.now, self.window, self.recognition = known, query, now, window, recognition
         self.places = Places(known, recognition.anchors, eye)
-        self.unused = [*query.unused]
+        self.unused = self.places.unused
         self.total = 0
         """How many fitted, where that was more than were given."""
 
@@ -92,12 +92,14 @@ class Selection:
         t, query = self.known.table, self.query
         places = query.was or query.places
         fit = self.places.fit(places, self.window) * t.real * (t.first <= self.window[1]) * (t.gone > self.window[0])
-        return sorted(self._scored(fit), key=lambda found: -found.stay.last_seen)
+        return sorted(self._in_state(self._scored(fit)), key=lambda found: -found.stay.last_seen)
 
     def changes(self) -> list[Fit]:
         """The changes that fit, the latest first."""
         t, query, rows = self.known.table, self.query, self.known.rows
         asks_changes = query.asks in ("changes", "when", "who", "why")
+        given = query.was + query.origin + query.destination + query.places * asks_changes
+        self.unused += [words_for([place]) for place in given if place.relation == "nearest"]
         here, start, end = (
             self.places.fit(places, _ALL_TIME)
             for places in (query.was + query.places * asks_changes, query.origin, query.destination)
@@ -122,7 +124,7 @@ class Selection:
                     found.append(Fit(thing, change.stay, odds + 2 * math.log(fit), change))
             if len(found) > MOST_COUNTED:
                 break
-        return sorted(found, key=lambda fit: -fit.change.before if fit.change else 0)
+        return sorted(self._in_state(found), key=lambda fit: -fit.change.before if fit.change else 0)
 
     def _is_within(self, old: int, new: int, start: Array, end: Array) -> bool:
         """A move along one table is none from a table to a desk, nor is one within a room a coming or a going."""

@@ -1,5 +1,6 @@
 """The typed query: what a question in words becomes, and what a program can give in its place."""
 
+import unicodedata
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
 
@@ -26,13 +27,20 @@ def _stamp(time: datetime) -> int:
     return round(time.timestamp() * 10**6) * (SECOND // 10**6)
 
 
+def _tidy(text: str) -> str:
+    words = " ".join(text.casefold().split())
+    if any(unicodedata.category(letter) == "Cc" for letter in words):
+        raise ValueError("it holds a control character")
+    return words
+
+
 def _in_range(time: datetime) -> datetime:
     if not 1969 <= time.year < 2200:
         raise ValueError("a time must be from 1970 to 2200")
     return time
 
 
-_Words = Annotated[str, Field(max_length=MAX_LENGTH), AfterValidator(lambda text: " ".join(text.casefold().split()))]
+_Words = Annotated[str, Field(max_length=MAX_LENGTH), AfterValidator(_tidy)]
 _Time = Annotated[datetime, AfterValidator(_in_range)]
 
 

@@ -3,6 +3,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -91,6 +92,12 @@ def test_teaching_reporting_and_typed_questions(lived_in, tmp_path):
     assert "either" in error("teach", path, "my mug")
     assert "no memory" in error("teach", tmp_path / "typo.db", "my mug", "--id", mug["id"])
     assert not (tmp_path / "typo.db").exists()
+
+
+def test_reading_loads_no_heavy_library():
+    script = "import sys, memory_nodes.memory, memory_nodes.query.search; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"numba", "torch", "scipy", "openvino"}.isdisjoint(loaded)
 
 
 def test_tables_and_pictures(lived_in, tmp_path):

@@ -42,6 +42,8 @@ def the(memory, name):
         ("where is the red mug usually", "answered", UP_HIGH),
         ("what is on the cabinet", "answered", UP_HIGH),
         ("what is the red thing on the cabinet", "answered", UP_HIGH),
+        ("which mug is on the table nearest to the backpack", "answered", BLUE_MUG),
+        ("where was the mug before it moved", "answered", MUG),
         ("what is new", "answered", BOOK),
         ("what is missing", "answered", PHONE),
         ("what disappeared after the red mug moved", "answered", PHONE),

@@ -121,7 +121,7 @@ class Rig(ExitStack):
         until(self._clients[name].service_is_ready)
         return self._clients[name]
 
-    def call(self, kind, name, **request):
+    def call(self, kind, name, /, **request):
         return done(self.client(kind, name).call_async(kind.Request(**request)))
 
     def objects(self):

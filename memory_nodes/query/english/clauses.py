@@ -34,6 +34,7 @@ class _Phrase:
     """It follows an "and"."""
     before_change: bool = True
     follows_did: bool = False
+    is_nearest: bool = False
 
     def owned(self, text: str) -> str:
         return f"my {text}" if self.owner == "me" else f"{self.owner}'s {text}" if self.owner else text
@@ -73,7 +74,10 @@ class Clause:
             self.fields["state"] = name or item.strip("~").replace("lit", "on")
             self._open &= not (current and current.words)
         elif item in ("nearest", "closest"):
-            self._phrases.insert(0, _Phrase("nearest", words=["me"]))
+            if current and current.relation:
+                current.is_nearest = True
+            else:
+                self._phrases.insert(0, _Phrase("nearest", words=["me"]))
         elif item in ("upstairs", "downstairs"):
             waiting = self._phrases.pop().relation if current and current.relation and not current.words else "in"
             self._begin(waiting).words.append(item)
@@ -159,6 +163,7 @@ class Clause:
                     continue
                 named = phrase.owned(text)
                 links = self._links("near" if phrase.relation == "by" else phrase.relation, named)
+                links += [{"relation": "nearest", "name": "me"}] * phrase.is_nearest
                 role = "places" if phrase.role == "actor" else phrase.role
                 nests = chains and before and before.relation and chains[-1][0] == role and not phrase.sibling
                 if nests and before and before.words != ["me"] and before.before_change == phrase.before_change:
