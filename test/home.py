@@ -27,7 +27,7 @@ NAMES = [word.name for word in WORDS]
 class TrueNetworks:
     """Finds boxes by their colours. Embeddings are fixed by the colour in the middle of the crop."""
 
-    sure, name = 0.1, "true-colours"
+    sure, name = 0.065, "true-colours"
 
     def __init__(self, tolerance=0):
         """Pictures that were JPEG need a tolerance."""

@@ -8,14 +8,11 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply
 from memory_nodes.graph.hulls import agreement
 from memory_nodes.graph.ranges import telling
-from memory_nodes.records import PORTABLE, SECOND, Anchor, Sighting, Stay, Summary, Track
+from memory_nodes.records import SECOND, Anchor, Sighting, Stay, Summary, Track
 
 _MOST_POINTS = 400
-_DOUBT, _DOUBT_OF_PORTABLE = 3, 4.5
-"""The odds that a thing and its name need, together, to be as likely right as wrong.
-
-Portable things need more, since they gain by standing free.
-"""
+_DOUBT = 4.5
+"""The odds that a thing and its name need, together, to be as likely right as wrong."""
 _REAL, _PLAUSIBLE = 0.8, 0.7
 _ELUSIVE = 0.6
 """The confidence that a thing needs to be listed although looks often miss it."""
@@ -47,13 +44,12 @@ def summarise(sightings: list[tuple[Anchor, Sighting]], misses: int = 0) -> Summ
     odds = sum(s.strength / (1 - s.strength) for _, s in sightings) / (1 + misses / len(sightings))
     # A vote for "office chair" is no vote against "chair".
     share = sum(chance for word, chance in votes.items() if word.split()[-1] == label.split()[-1])
-    doubt = _DOUBT_OF_PORTABLE if best.role in PORTABLE else _DOUBT
     low, high = np.percentile(points, [1.5, 98.5], axis=0)
     return Summary(
         votes=votes,
         role=best.role,
         strength=odds / (1 + odds),
-        confidence=min(odds * share / (doubt + odds * share), share + 0.1),
+        confidence=min(odds * share / (_DOUBT + odds * share), share + 0.1),
         embedding=mean_direction(weights, [s.embedding for _, s in sightings]),
         palette=mean_direction(weights, [s.palette for _, s in sightings]),
         points=points.astype(np.float32),

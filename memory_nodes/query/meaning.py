@@ -124,7 +124,7 @@ class Meaning:
         if self._colours and odds > -1:
             chances = self._lexicon.colours(thing)
             fit = min(len(self._colours) * float(chances @ wanted) for wanted in self._colours)
-            odds += min(1.6 * math.log((fit + 0.01) / 0.45), 1) - 1.5 * self.is_generic
+            odds += min(1.6 * math.log((fit + 0.01) / 0.45), 0.3) - 1.5 * self.is_generic
         return odds
 
     def _kind_odds(self, thing: Looks) -> float:

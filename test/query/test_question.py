@@ -166,7 +166,7 @@ def test_a_condition_is_never_dropped(question):
     assert query.unused
 
 
-@pytest.mark.parametrize("word", ["lamb", "mud", "chapstick", "excalibur"])
+@pytest.mark.parametrize("word", ["lamb", "mud", "coke", "chapstick", "excalibur"])
 def test_a_real_word_is_not_taken_for_a_typo(word):
     assert read(f"where is the {word}").thing == word
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from memory_nodes.graph.room_names import room_kinds
 from memory_nodes.perception.vocabulary import Word
+from memory_nodes.query.meaning import COLOUR_WORDS
 from memory_nodes.query.names import stems
 
 _TOKEN = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:[:./]\d+)+|\d+(?=[ap]m\b)|[^\W_]+(?:'[^\W_]+|(?<=s)'(?!\w))?|[,.;?!]")
@@ -63,7 +64,9 @@ class Words:
             elif word in grammar or stems(word) in self._stems or not word.isalpha() or len(word) < 3:
                 mended.append(word)
             else:
-                mended += (self._joined.get(stems(word).strip()) or self._meant(word, grammar)).split()
+                # After an article comes a thing, so "the coke" is no slip for "the come".
+                choices = frozenset(COLOUR_WORDS) if mended and mended[-1] in ("the", "a", "an", "my") else grammar
+                mended += (self._joined.get(stems(word).strip()) or self._meant(word, choices)).split()
         return mended
 
     def glued(self, words: list[str]) -> list[str]:
@@ -89,14 +92,15 @@ class Words:
 
 
 def _is_slip(typed: str, meant: str) -> bool:
-    """One letter for another is a slip only if they are neighbours on a keyboard, or sound alike."""
+    """One letter for another is a slip only if they are neighbours on a keyboard, or sound alike in a long word."""
     pairs = [(a, b) for a, b in zip(typed, meant, strict=False) if a != b]
     if len(typed) != len(meant) or len(pairs) != 1:
         return True
     ours, theirs = (
         next(((r, row.index(c) + r / 2) for r, row in enumerate(_KEYS) if c in row), (9, 9)) for c in pairs[0]
     )
-    return math.dist(ours, theirs) < 1.2 or any(set(pairs[0]) <= set(alike) for alike in ("aeiouy", "ck", "csz"))
+    sounds_alike = any(set(pairs[0]) <= set(alike) for alike in ("aeiouy", "ck", "csz"))
+    return math.dist(ours, theirs) < 1.2 or (sounds_alike and len(typed) > 4)
 
 
 def tokens(text: str) -> list[str]:
