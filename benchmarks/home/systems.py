@@ -87,11 +87,14 @@ def put(system: System, query: Query, picture: Array | None) -> Reply:
         return Reply(True, moves[-1].destination, (moves[-1].after, moves[-1].before)) if moves else Reply(False)
     reply = system.locate(query.name, picture, query.at)
     if query.asks == "mover":
-        start, end = query.rooms
+        left, entered = query.rooms
         moves = [
             e
             for e in system.events()
-            if e.kind == "moved" and _is_in(e.origin, start) and _is_in(e.destination, end) and e.before > query.since
+            if e.kind == "moved"
+            and _is_in(e.origin, left)
+            and _is_in(e.destination, entered)
+            and e.before > query.since
         ]
         named = [e for e in moves if is_at(reply.position, np.array(e.destination))] or moves
         return Reply(True, named[-1].destination) if named else reply

@@ -66,7 +66,7 @@ class Atlas:
         if name in ("upstairs", "downstairs"):
             floors = range(1, top + 1) if name == "upstairs" else range(max(top, 1))
             return np.array([room is not None and room.floor in floors for room in self.rooms], float)
-        taught = np.array([name in map(str.casefold, names) for names in self._taught], float)
+        taught = np.array([_letters(name) in map(_letters, names) for names in self._taught], float)
         kind = next((n for n, kind in enumerate(room_kinds()) if name in (kind.name, *kind.synonyms)), None)
         if taught.any():
             return taught
@@ -91,6 +91,10 @@ class Atlas:
             return ""
         proper = room.name[-1].isdigit() or "'" in room.name or room.name.startswith(("the ", "my ", "our "))
         return f"in {room.name}" if proper else f"in the {room.name}"
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold().removeprefix("the ")))
 
 
 def locate(areas: list[Area], points: Array) -> Array:

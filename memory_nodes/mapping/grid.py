@@ -48,7 +48,7 @@ class Grid:
         own = np.rint(self.corners / size).astype(np.int64)
         cells = np.concatenate([own, np.rint(places / size).astype(np.int64)])
         low, high = cells.min(axis=0) // step * step, -(-cells.max(axis=0) // step) * step
-        check_size(high - low)
+        _check_size(high - low)
         padding = np.column_stack([own[0] - low, high - own[1]])[::-1]
         origin = float(low[0] * size), float(low[1] * size)
         return Grid(np.pad(self.cells, padding, constant_values=UNKNOWN), origin, size, self.floor_m)
@@ -66,15 +66,14 @@ def occupancy_grid(voxels: "VoxelMap") -> Grid:
     free += [voxels.columns(1, floor - step, floor + step)] * was_seen
     cells = np.concatenate([np.floor(points[:1, :2] / size).astype(np.int64), obstacles, *free]).T.copy()
     low, shape = cells.min(axis=1), np.ptp(cells, axis=1) + 1
-    check_size(shape)
+    _check_size(shape)
     grid = np.full(shape[::-1], UNKNOWN, np.int8)
     for value, chosen in ((FREE, np.concatenate(free)), (OCCUPIED, obstacles)):
         grid[chosen[:, 1] - low[1], chosen[:, 0] - low[0]] = value
     return Grid(grid, (float(low[0] * size), float(low[1] * size)), size, floor)
 
 
-def check_size(shape: Array) -> None:
-    """Refuse a grid that would not fit in memory."""
+def _check_size(shape: Array) -> None:
     if shape.prod() > _MOST_CELLS:
         raise InputError(f"The map spans {shape[0]}x{shape[1]} cells, which is too much for one grid.")
 

@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.mapping.grid import check_size, floor_heights
+from memory_nodes.mapping.grid import floor_heights
 from memory_nodes.mapping.voxels import VoxelMap
 from memory_nodes.records import ROOM_CELL_M, Area, Door, Frontier, Position
 
 _BANDS_M = (0.7, 0.95, 1.15, 1.4, 1.6, 1.85)
 """A wall reaches into these, and no empty space was seen above it. The last is below a door's lintel."""
+_APART_M = 5.0
 # The rest are in cells.
+_MOST_CELLS = 3000**2
 _DOOR_HALF = 6.5
 _LEAST_WALL, _LEAST_FRONTIER, _LEAST_DOOR = 6, 5, 4
 _LEAST_CORE, _LEAST_ROOM = 30, 150
@@ -39,27 +41,40 @@ def find_rooms(voxels: VoxelMap) -> list[Area]:
     """The rooms of every floor. Their ids are only good within this list."""
     areas: list[Area] = []
     for floor_m in floor_heights(voxels):
-        if plan := _plan(voxels, floor_m):
-            areas += _areas(plan, _divide(plan), len(areas))
+        seen = np.concatenate(
+            [voxels.columns(state, floor_m - 0.15 * (state > 0), floor_m + _BANDS_M[-1]) for state in (1, -1)]
+        )
+        for part in _apart(seen, round(_APART_M / voxels.voxel_m)) if len(seen) else ():
+            if plan := _plan(voxels, floor_m, part):
+                areas += _areas(plan, _divide(plan), len(areas))
     return areas
 
 
-def _plan(voxels: VoxelMap, floor_m: float) -> _Plan | None:
+def _apart(cells: Array, gap: int) -> list[Array]:
+    """Places that lie far apart each get a plan, so that the emptiness between them costs nothing."""
+    for along in cells.T:
+        strips = along // gap
+        used = np.flatnonzero(np.bincount(strips - strips.min())) + strips.min()
+        if len(breaks := used[:-1][np.diff(used) > 1]):
+            return [part for side in (strips <= breaks[0], strips > breaks[0]) for part in _apart(cells[side], gap)]
+    return [cells]
+
+
+def _plan(voxels: VoxelMap, floor_m: float, seen: Array) -> _Plan | None:
+    scale, low, high = voxels.voxel_m / ROOM_CELL_M, seen.T.copy().min(axis=1), seen.T.copy().max(axis=1)
+    corner = np.floor(low * scale).astype(int) - 2 * _MARGIN
+    shape = np.ceil((high + 1) * scale).astype(int) - corner + 2 * _MARGIN
+    first, count = np.floor(corner / scale).astype(int), np.ceil(shape / scale).astype(int) + 1
+    if shape.prod() > _MOST_CELLS:
+        return None
+
     def cells(state: int, low_m: float, high_m: float) -> Array:
         return voxels.columns(state, floor_m + low_m, floor_m + high_m)
 
-    seen = np.concatenate([cells(1, -0.15, _BANDS_M[-1]), cells(-1, 0, _BANDS_M[-1])])
-    if not len(seen):
-        return None
-    scale = voxels.voxel_m / ROOM_CELL_M
-    corner = np.floor(np.array([seen[:, 0].min(), seen[:, 1].min()]) * scale).astype(int) - 2 * _MARGIN
-    shape = np.ceil((np.array([seen[:, 0].max(), seen[:, 1].max()]) + 1) * scale).astype(int) - corner + 2 * _MARGIN
-    first, count = np.floor(corner / scale).astype(int), np.ceil(shape / scale).astype(int) + 1
-    check_size(count)
-
     def image(chosen: Array) -> Array:
-        drawn = np.zeros(count, bool)
-        drawn[chosen[:, 0] - first[0], chosen[:, 1] - first[1]] = True
+        drawn, (x, y) = np.zeros(count, bool), (chosen - first).T
+        within = (x >= 0) & (x < count[0]) & (y >= 0) & (y < count[1])
+        drawn[x[within], y[within]] = True
         return drawn
 
     def reduced(drawn: Array) -> Array:

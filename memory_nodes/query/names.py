@@ -13,7 +13,7 @@ _DETAIL = re.compile(r" (?:with|of|about|for|containing) .*")
 def stems(text: str) -> str:
     """Words between spaces, with singular and plural made alike."""
     found = []
-    for word in (_IRREGULAR.get(word, word) for word in text.replace("-", " ").split()):
+    for word in (_IRREGULAR.get(word, word) for word in re.findall(r"[\w']+", text)):
         stem = word if len(word) < 3 or word.endswith("ss") or word == "glasses" else word.removesuffix("s")
         stem = stem.removesuffix("e") if len(stem) > 3 and stem[-2] in "sxhoivf" else stem
         found.append(stem[:-1] + {"y": "i", "v": "f"}.get(stem[-1], stem[-1]))

@@ -50,6 +50,8 @@ class Places:
 
     def _one(self, place: Place, window: tuple[int, int], t: Table) -> Array:
         rooms = self._known.atlas.called(place.name)
+        if rooms is None and place.name == "room":  # The one that the robot is in.
+            rooms = np.arange(len(self._known.atlas.rooms)) == self._known.rooms_at(self._eye(None)[None])[0]
         if rooms is not None or place.name in (*_FLOOR, "me"):
             self.unused += [words_for([inner]) for inner in place.within if inner.relation == "nearest"]
         if rooms is not None:

@@ -1,11 +1,15 @@
 """Two rooms with a door between them, and a third above."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from memory_nodes.errors import InputError
+from memory_nodes.mapping.rooms import find_rooms
+from memory_nodes.mapping.voxels import VoxelMap
 from test.home import Home
-from test.scenes import Box, look_at
+from test.scenes import Box, look_at, render
 
 PAINT = (200, 200, 190)
 
@@ -80,3 +84,14 @@ def test_a_taught_name_replaces_the_guess_and_outlasts_a_new_visit(house):
     assert house.the("bed").room == "bedroom"
     with pytest.raises(InputError, match="no object"):
         house.memory.teach("attic", "0123456789ab")
+
+
+def test_places_that_lie_kilometres_apart_each_have_their_rooms():
+    voxels, away = VoxelMap(0.05, 5.0), np.eye(4)
+    away[:2, 3] = 5000, -8000
+    for pose in turn(-2)[::2]:
+        frame = render(HOUSE, pose)
+        voxels.integrate(frame)
+        voxels.integrate(replace(frame, world_from_camera=away @ pose))
+    centres = [area.centre[:2] for area in find_rooms(voxels) if area.size_m2 > 10]
+    assert np.array(sorted(centres)) == pytest.approx(np.array([(-2, 0), (4998, -8000)]), abs=0.6)

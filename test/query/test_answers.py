@@ -165,6 +165,10 @@ def test_names_and_owners_can_be_taught_and_taken_back(memory):
         assert [match.object_id for match in ask(memory, question).matches] == [expected]
     assert ask(memory, "when did my mug move").text.startswith("Your mug moved")
     assert len(ask(memory, "where is the mug").matches) == 2
+    memory.teach("Mr. Monday-Bag", bag := the(memory, "backpack").id)
+    memory.teach("The Guest-Room", memory.object(bag).room_id)
+    for question in ("where is mr monday bag in the guest room", "Where's Mr. Monday-Bag in this room?"):
+        assert [match.object_id for match in ask(memory, question).matches] == [bag]
     assert ask(memory, "where is Ben's mug").status != "answered"
     memory.teach("", red)
     assert (memory.object(red).name, memory.object(blue).name, memory.check()) == (None, "Anna's Mug", [])

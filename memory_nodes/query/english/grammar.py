@@ -56,9 +56,7 @@ FILLERS = frozenset(
 )
 PAST = frozenset(("was", "were", "used", "been", "previously", "earlier"))
 JOINERS = frozenset(("with", "of", "about", "containing"))
-EVERYWHERE = re.compile(
-    r"house|home|flat|apartment|room|building|place|scene|moment|total|all|general|picture|photo|image"
-)
+EVERYWHERE = re.compile(r"house|home|flat|apartment|building|place|scene|moment|total|all|general|picture|photo|image")
 PEOPLE = frozenset(("someone", "somebody", "anyone", "anybody", "person", "people"))
 NEGATIONS = frozenset(
     "not no never except besides without but or if unless than only how why what when along across opposite".split()

@@ -31,7 +31,7 @@ _SHORT_FORMS = {
     r"(?<=where )r\b": "are",
     "&": " and ",
 }
-_LONGEST_NAME = 4
+_LONGEST_NAME = 6
 _KEYS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
@@ -74,7 +74,12 @@ class Words:
         glued, at = [], 0
         while at < len(words):
             phrases = (" ".join(words[at : at + n]) for n in range(_LONGEST_NAME, 1, -1))
-            glued.append(next((p for p in phrases if self.is_name(p) or p in self.rooms), words[at]))
+            glued.append(
+                next(
+                    (p for p in phrases if p[0].isalnum() and p[-1].isalnum() and (self.is_name(p) or p in self.rooms)),
+                    words[at],
+                )
+            )
             at += glued[-1].count(" ") + 1
         return glued
 
