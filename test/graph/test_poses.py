@@ -86,6 +86,7 @@ def test_a_jump_at_a_loop_closure_doubles_nothing(home):
 
 def test_a_robot_that_boots_in_the_wrong_place_is_lost_and_harms_nothing(home):
     home.visit(SCENE, orbit(60))
+    home.reopen()  # Closing draws the rooms once more.
     before, surface = home.memory.objects(), home.memory.voxels().surface()[0]
     outcomes = home.visit(SCENE, orbit(60), alter=off_by(offset(2, 0, 90)))
     assert {outcome.dropped for outcome in outcomes} == {"lost"}
