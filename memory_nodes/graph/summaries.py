@@ -14,6 +14,8 @@ _MOST_POINTS = 400
 _DOUBT = 4.5
 """The odds that a thing and its name need, together, to be as likely right as wrong."""
 _REAL, _PLAUSIBLE = 0.8, 0.7
+_LARGE, _LARGE_M = 0.4, 1.0
+"""Wide furniture seldom fits in one picture, which counts against each sighting of it. So it needs less."""
 _ELUSIVE = 0.6
 """The confidence that a thing needs to be listed although looks often miss it."""
 _LASTS, _RESTS, _PASSES = 0.15 * SECOND, 1.2 * SECOND, 5 * SECOND
@@ -86,7 +88,9 @@ def may_have_left(stay: Stay) -> bool:
 def is_listed(stay: Stay) -> bool:
     """Whether the evidence is good enough to call this an object. The rest is kept, and may become one."""
     came_or_went = is_real(stay) and stay.summary.is_small and (stay.vacant is not None or stay.gone is not None)
-    convincing = stay.summary.confidence >= (_ELUSIVE if stay.summary.elusive else 0.5)
+    summary = stay.summary
+    large = summary.role == "furniture" and summary.size[:2].max() > _LARGE_M
+    convincing = summary.confidence >= (_ELUSIVE if summary.elusive else _LARGE if large else 0.5)
     return has_lasted(stay) and (convincing or (came_or_went and not stay.summary.elusive) or stay.previous is not None)
 
 
