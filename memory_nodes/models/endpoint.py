@@ -19,7 +19,7 @@ class Endpoint:
         """The reply's text. Raises ModelError, whose message holds neither the address nor the key."""
         import requests
 
-        body = {"model": self._model, "messages": messages, "max_tokens": most_tokens, "temperature": 0}
+        body: dict[str, Any] = {"model": self._model, "messages": messages, "max_tokens": most_tokens, "temperature": 0}
         body |= {"response_format": {"type": "json_object"}} if as_json else {}
         headers = {"Authorization": f"Bearer {key}"} if (key := os.environ.get(KEY_VARIABLE, "").strip()) else {}
         try:
