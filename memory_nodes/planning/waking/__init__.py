@@ -1,0 +1,1 @@
+"""Which events are worth waking a planner for, learnt from its feedback."""
