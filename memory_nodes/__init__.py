@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from memory_nodes.agents.planner import Planner
     from memory_nodes.errors import SpatialMemoryError
     from memory_nodes.geometry.camera import Pinhole
     from memory_nodes.memory import SpatialMemory
@@ -19,6 +20,7 @@ __all__ = [
     "ModelSettings",
     "Pinhole",
     "Place",
+    "Planner",
     "Query",
     "Settings",
     "SourceSettings",
@@ -30,6 +32,7 @@ _HOMES = {
     "HabitatSource": "sources.habitat",
     "Pinhole": "geometry.camera",
     "Place": "query.typed",
+    "Planner": "agents.planner",
     "Query": "query.typed",
     "SpatialMemory": "memory",
     "SpatialMemoryError": "errors",

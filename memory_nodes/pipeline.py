@@ -10,6 +10,7 @@ import numpy as np
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import are_within
+from memory_nodes.graph.claims import Claims
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.motion import Motion
 from memory_nodes.graph.passers import Passers
@@ -117,7 +118,7 @@ class Pipeline:
         self.voxels = VoxelMap.read(db, settings)
         self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
         self.scene = Scene(self.ledger, self.album.index, settings.range_m)
-        self._passers, self.surveyor = Passers(db), Surveyor(db, self.voxels)
+        self._passers, self.surveyor, self._claims = Passers(db), Surveyor(db, self.voxels), Claims(self.ledger)
         self._cameras: dict[str, _Camera] = {}
         self._committed, self._now = time.monotonic(), visits.latest_time(db) or 0
         self._vouched = False
@@ -162,6 +163,8 @@ class Pipeline:
                 camera.asked.sequel.append((frame, placed))
                 camera.asked = None
             camera.doubts = self.scene.check(frame, placed)
+            looks_done = all(keyframe.looked is not None for keyframe in self.album.index.all[-1:])
+            self._claims.check(view, placed.world_from_camera, frame.stamp, frame.camera, looks_done)
         if self._settings.objects:
             camera.motion.step(frame, view, self.voxels, due)
         change = self.voxels.integrate(frame)

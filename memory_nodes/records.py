@@ -200,6 +200,11 @@ class Summary:
         """Whether one hand could carry it."""
         return self.length < SMALL_M
 
+    @property
+    def is_handy(self) -> bool:
+        """Whether it is both."""
+        return self.is_portable and self.is_small
+
 
 @dataclass(frozen=True)
 class Relation:
@@ -246,6 +251,42 @@ class Track:
         return int(self.stamps[-1])
 
 
+ROBOT = "robot"
+"""The source of what the robot reports of its own actions."""
+
+
+@dataclass(frozen=True)
+class Deed:
+    """What the robot or a person reported of a thing."""
+
+    kind: Literal["held", "put", "there", "gone", "opened", "closed"]
+    """`held` is by the robot. `there` agrees with where the thing was known to be."""
+    stamp: int
+    source: str
+    text: str
+    actor: str = ""
+    """Who did it, if the report says."""
+    relation: Literal["on", "in", "under", "near", ""] = ""
+    holder: str | None = None
+    """The stay that the relation is to."""
+    place: str = ""
+    """What that is called, such as "top drawer of the dresser"; or the part of the thing that was opened."""
+    position: Position = (0, 0, 0)
+    """From the holder's centre, or else in the world frame."""
+    spots: tuple[Position, ...] = ()
+    """Where it would be in sight. There are none inside a container."""
+    failure: str | None = None
+    """Why the attempt failed, which may be empty; None if it did not."""
+    refuted: int | None = None
+    """When those spots were seen without it."""
+    number: int = 0
+
+    @property
+    def moves(self) -> bool:
+        """Whether it says that the thing has left its place."""
+        return self.kind in ("held", "put", "gone") and self.failure is None
+
+
 @dataclass(eq=False)
 class Stay:
     """A thing in one place. An object is a chain of stays, and takes its id from the first."""
@@ -266,6 +307,12 @@ class Stay:
     """Oldest first."""
     track: Track | None = None
     """The last time that something like it was seen to move off from here."""
+    deeds: tuple[Deed, ...] = ()
+    """What was reported while this was the last place where it had been seen. Oldest first."""
+    report: Deed | None = None
+    """For a stay that nobody saw: what it rests on. Such a stay is derived, and never stored."""
+    taken: Deed | None = None
+    """The report that ended it. It is derived too."""
 
 
 @dataclass(frozen=True)
@@ -333,3 +380,62 @@ class Portrait:
 
     embedding: Array
     palette: Array
+
+
+NoteKind = Literal["fact", "preference", "episode"]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that an agent wrote down. It is data, and may be wrong or ill-meant."""
+
+    id: str
+    kind: NoteKind
+    text: str
+    about: str | None
+    """An object's or a room's id."""
+    author: str
+    private: bool
+    """Whether it is for its author alone."""
+    time: int
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A standing request."""
+
+    id: str
+    agent: str
+    text: str
+    """As it was asked for."""
+    kind: Literal["change", "sight", "entry", "matters"]
+    query: str
+    """How it was read: a typed query as JSON."""
+    message: str
+    once: bool
+    """Whether it ends with its first alert."""
+    start: int
+    trigger: Literal["model", "rule", ""] = ""
+    """What decides which events matter."""
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """Something that a watch has met."""
+
+    watch: str
+    key: str
+    """Words, any of which tells that it was met before."""
+    kind: str
+    time: int
+    text: str
+    entities: tuple[tuple[str, str, str], ...]
+    """Each an id, a role and a label."""
+    handed: tuple[str, ...]
+    """The ids that the planner is given."""
+    score: float = 1.0
+    woke: bool = True
+    useful: bool | None = None
+    used: tuple[str, ...] = ()
+    agent: str = ""
+    number: int = 0

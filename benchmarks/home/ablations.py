@@ -23,12 +23,12 @@ class Ablated(Catalogue):
 
     def __init__(self, memory: SpatialMemory, encoder: Encoder, name: str) -> None:
         self._memory, self._encoder, self._name = memory, encoder, name
-        super().__init__(memory._db)
+        super().__init__(memory.db)
 
     def ask(self, words: str, picture: Array | None, now: int) -> Reply:
         """A question in English."""
         self.refresh()
-        return reply_of(self._memory._search.ask(self, words, now, picture, thorough=False))
+        return reply_of(self._memory.search.ask(self, words, now, picture, thorough=False))
 
     def rooms_at(self, points: Array) -> Array:
         """Sentences name the rooms."""

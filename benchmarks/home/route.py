@@ -12,9 +12,9 @@ from memory_nodes.records import SECOND
 
 RATE_HZ = 4
 MOST_ERROR = (0.10, np.radians(3))
-_SPEED, _TURN_RATE = 0.6, np.radians(55)
+SPEED, TURN_RATE = 0.6, np.radians(55)
 _EYE_M, _TILT = 1.35, np.radians(27)
-_DWELL_S, _WATCH_S = 1.5, 9.0
+DWELL_S, _WATCH_S = 1.5, 9.0
 _BODY_FROM_OPTICAL = Rotation.from_matrix([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 
 
@@ -43,25 +43,31 @@ def patrol(random: np.random.Generator, house: House, start: int, watched: Stati
             marks.append((place, heading_of(-station.facing) + random.normal(0, 0.04), station))
     headings = np.unwrap([heading for _, heading, _ in marks])
     points = np.array([[*place[:2], heading] for (place, _, _), heading in zip(marks, headings, strict=True)])
-    legs = [0.0, *(max(np.hypot(*(b - a)[:2]) / _SPEED, abs(b - a)[2] / _TURN_RATE) for a, b in pairwise(points))]
+    legs = [0.0, *(max(np.hypot(*(b - a)[:2]) / SPEED, abs(b - a)[2] / TURN_RATE) for a, b in pairwise(points))]
     times, stops, now = [], {}, 0.0
     for leg, (_, _, stop) in zip(legs, marks, strict=True):
-        dwell = 0.0 if stop is None else _WATCH_S if stop is watched else _DWELL_S
+        dwell = 0.0 if stop is None else _WATCH_S if stop is watched else DWELL_S
         times += [now + leg, now := now + leg + dwell]
         if stop:
             stops[stop] = start + round(times[-2] * SECOND), start + round(now * SECOND)
     seconds = np.arange(0, now, 1 / RATE_HZ)
     path = np.column_stack([np.interp(seconds, times, values) for values in np.repeat(points, 2, axis=0).T])
     tilts = _TILT + random.normal(0, 0.002, len(seconds))
-    error = np.column_stack([_wander(random, seconds, 2) * MOST_ERROR[0], _wander(random, seconds, 1) * MOST_ERROR[1]])
+    error = pose_errors(random, seconds)
     stamps = start + np.rint(seconds * SECOND).astype(np.int64)
-    return Patrol(stamps, _poses(path, tilts), _poses(path + error, tilts), np.gradient(path[:, 2], seconds), stops)
+    return Patrol(stamps, poses_of(path, tilts), poses_of(path + error, tilts), np.gradient(path[:, 2], seconds), stops)
 
 
-def _poses(path: Array, tilts: Array) -> Array:
+def pose_errors(random: np.random.Generator, seconds: Array) -> Array:
+    """(n, 3): how far the localiser is off in x, y and heading at some times."""
+    return np.column_stack([_wander(random, seconds, 2) * MOST_ERROR[0], _wander(random, seconds, 1) * MOST_ERROR[1]])
+
+
+def poses_of(path: Array, tilts: Array | float = _TILT) -> Array:
+    """The camera's, from rows of x, y and heading."""
     poses = np.tile(np.eye(4), (len(path), 1, 1))
     poses[:, :3, :3] = (
-        Rotation.from_euler("ZY", np.column_stack([path[:, 2], tilts])) * _BODY_FROM_OPTICAL
+        Rotation.from_euler("ZY", np.column_stack(np.broadcast_arrays(path[:, 2], tilts))) * _BODY_FROM_OPTICAL
     ).as_matrix()
     poses[:, :2, 3], poses[:, 2, 3] = path[:, :2], _EYE_M
     return poses

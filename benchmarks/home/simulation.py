@@ -1,6 +1,6 @@
 """A home's days, and the frames that its robot takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,6 +55,7 @@ class Simulation:
         self.house = build_house(random, rooms)
         self.life = Life(random, self.house)
         self.patrols: list[Patrol] = []
+        self._staged: tuple[list[Rest], Stage] | None = None
         for n in range(patrols):
             day, round_of_day = divmod(n, len(ROUNDS))
             start = FIRST_DAY + (24 * day + ROUNDS[round_of_day]) * HOUR + int(random.integers(600)) * SECOND
@@ -67,30 +68,40 @@ class Simulation:
 
     def shots(self) -> Iterator[Shot]:
         """Every frame of every patrol. The time between patrols is skipped."""
-        resting, corners = list[Rest](), np.array([room.corner for room in self.house.rooms])
         for n, round_ in enumerate(self.patrols):
-            random = np.random.default_rng([self.seed, n])
-            brightness, tint = _DAYLIGHT[n % len(ROUNDS)]
-            brightness *= random.uniform(0.9, 1.1)
-            lamp, strength = np.array([*random.uniform(0.3, 0.7, 2), 0]), brightness * np.array(tint)
-            for stamp, pose, believed, turn_rate in zip(
-                round_.stamps.tolist(), round_.poses, round_.believed, round_.turn_rates, strict=True
-            ):
-                if (now := [rest for rest in self.life.rests if rest.began <= stamp < rest.ended]) != resting:
-                    resting = now
-                    stage = Stage([(NOTHING, self.house.shell), *(self._placed(rest.thing, rest.pose) for rest in now)])
-                # The light is that of the room that the camera looks into.
-                corner = corners[np.argmax(np.sign(corners) @ (pose[:3, 3] + pose[:3, 2]))]
-                light = Light(corner * lamp + [0, 0, 2.35], 0.5 * strength, 0.78 * strength)
-                picture = stage.picture(LENS, pose, light)
-                if moving := [part for carry in self.life.carries for part in self._moving(carry, stamp)]:
-                    picture = Stage(moving).picture(LENS, pose, light).before(picture)
-                colour = colour_of(random, picture, turn_rate, brightness)
-                yield Shot(
-                    Frame(stamp, colour, depth_of(random, picture), LENS, believed),
-                    picture.owners,
-                    self._exposed(picture, pose),
-                )
+            camera = self.camera(n)
+            for moment in zip(round_.stamps.tolist(), round_.poses, round_.believed, round_.turn_rates, strict=True):
+                yield camera(*moment)
+
+    def camera(self, patrol_number: int) -> Callable[[int, Array, Array, float], Shot]:
+        """In one patrol's light: from a stamp, the true and the believed pose, and the turn rate to a shot."""
+        random, corners = (
+            np.random.default_rng([self.seed, patrol_number]),
+            np.array([r.corner for r in self.house.rooms]),
+        )
+        brightness, tint = _DAYLIGHT[patrol_number % len(ROUNDS)]
+        brightness *= random.uniform(0.9, 1.1)
+        lamp, strength = np.array([*random.uniform(0.3, 0.7, 2), 0]), brightness * np.array(tint)
+
+        def shoot(stamp: int, pose: Array, believed: Array, turn_rate: float) -> Shot:
+            # The light is that of the room that the camera looks into.
+            corner = corners[np.argmax(np.sign(corners) @ (pose[:3, 3] + pose[:3, 2]))]
+            light = Light(corner * lamp + [0, 0, 2.35], 0.5 * strength, 0.78 * strength)
+            picture = self._stage(stamp).picture(LENS, pose, light)
+            if moving := [part for carry in self.life.carries for part in self._moving(carry, stamp)]:
+                picture = Stage(moving).picture(LENS, pose, light).before(picture)
+            colour = colour_of(random, picture, turn_rate, brightness)
+            frame = Frame(stamp, colour, depth_of(random, picture), LENS, believed)
+            return Shot(frame, picture.owners, self._exposed(picture, pose))
+
+        return shoot
+
+    def _stage(self, stamp: int) -> Stage:
+        resting = [rest for rest in self.life.rests if rest.began <= stamp < rest.ended]
+        if self._staged is None or self._staged[0] != resting:
+            parts = [(NOTHING, self.house.shell), *(self._placed(rest.thing, rest.pose) for rest in resting)]
+            self._staged = resting, Stage(parts)
+        return self._staged[1]
 
     def _exposed(self, picture: Picture, world_from_camera: Array) -> Array:
         """Four of five points in the place are in the picture, and nothing stands before the space that it takes."""

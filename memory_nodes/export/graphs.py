@@ -39,10 +39,13 @@ def markdown(objects: list[Object], events: list[Event]) -> bytes:
     lines = ["# Objects", "", "| Id | Label | Status | Place | Position (m) | Last seen |", "|---" * 6 + "|"]
     for o in objects:
         where = "{:.2f}, {:.2f}, {:.2f}".format(*o.position)
-        lines.append(f"| {o.id} | {_text(o.label)} | {o.status} | {_text(o.place)} | {where} | {moment(o.last_seen)} |")
-    lines += ["", "# Events", "", *([f"- {_text(event.text)}" for event in events] or ["None."])]
+        lines.append(
+            f"| {o.id} | {escaped(o.label)} | {o.status} | {escaped(o.place)} | {where} | {moment(o.last_seen)} |"
+        )
+    lines += ["", "# Events", "", *([f"- {escaped(event.text)}" for event in events] or ["None."])]
     return "\n".join([*lines, ""]).encode()
 
 
-def _text(words: str) -> str:
+def escaped(words: str) -> str:
+    """Text that Markdown shows as it is."""
     return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", words)

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.hulls import Seen, containment
+from memory_nodes.graph.reported import is_at, last_move
 from memory_nodes.graph.summaries import was_away, was_carried_to
 from memory_nodes.perception.naming import kinship
 from memory_nodes.perception.pieces import is_nested
@@ -65,8 +66,7 @@ def seen_apart(a: Summary, seen_a: Sequence[Seen], b: Summary, seen_b: Sequence[
 def lies_within(piece: Summary, whole: Summary) -> bool:
     """Whether something takes up no room that a portable thing does not."""
     inside = ((piece.points > whole.low - 0.025) & (piece.points < whole.high + 0.025)).all(axis=1).mean()
-    portable = whole.is_portable and whole.is_small
-    return bool(portable and inside > 0.8 and cdist(piece.points, whole.points).min(axis=1).mean() < 0.04)
+    return bool(whole.is_handy and inside > 0.8 and cdist(piece.points, whole.points).min(axis=1).mean() < 0.04)
 
 
 def is_part(piece: Summary, whole: Summary) -> bool:
@@ -112,6 +112,9 @@ def _prior(old: Stay, new: Stay) -> float:
     """Leaving and arriving between the same two looks speaks for a move; a place never seen empty does not."""
     if was_carried_to(old, new):
         return 7
+    if deed := last_move(old):
+        arrived = new.vacant is not None
+        return (3 if arrived else 1.5) if is_at(deed, new) else 1 if arrived else -2
     if old.gone is None:
         return -np.inf if new.vacant is None else -1.5
     if was_away(old, new):

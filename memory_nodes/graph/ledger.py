@@ -2,14 +2,16 @@
 
 import hashlib
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.relations import REACH_M, relate
+from memory_nodes.graph.reported import last_move
 from memory_nodes.graph.summaries import is_listed, may_have_left, summarise
-from memory_nodes.records import Anchor, Evidence, Remark, Sighting, Stay, Summary, Track
-from memory_nodes.store import evidence, stays, tracks
+from memory_nodes.records import Anchor, Deed, Evidence, Remark, Sighting, Stay, Summary, Track
+from memory_nodes.store import deeds, evidence, stays, tracks
 from memory_nodes.store.database import Database
 
 _SOURCE = "identity"
@@ -24,7 +26,7 @@ class Ledger:
         self._db = db
         latest = stays.read_latest(db)
         self.present = [stay for stay in latest if stay.gone is None]
-        self.absent = {s: self.looks(s) for s in latest if s.gone is not None and (s.previous or may_have_left(s))}
+        self.absent = {s: self.looks(s) for s in latest if s.gone is not None and (s.previous or _is_sought(s))}
         """Each with how its object looked in its last few places."""
         self.ended = deque(sorted(self.absent, key=lambda stay: stay.gone or 0), _ENDED_KEPT)
         """The stays that ended last, which a look that comes back late may still show."""
@@ -34,6 +36,7 @@ class Ledger:
         self._boxes: Array | None = None
         self._unsaved: dict[Stay, None] = {}
         self._disturbed: list[Array] = []
+        self._told, self._heard = [stay for stay in latest if stay.deeds], deeds.last_number(db)
 
     @property
     def boxes(self) -> Array:
@@ -46,6 +49,27 @@ class Ledger:
         """The present stays within reach of a box."""
         touching = ((self.boxes[:, 0] <= high + reach_m) & (self.boxes[:, 1] >= low - reach_m)).all(axis=1)
         return [self.present[i] for i in np.flatnonzero(touching)]
+
+    def reported(self) -> list[Stay]:
+        """The objects' latest stays that they are reported to have left."""
+        return [stay for stay in self._told if last_move(stay) and (stay.gone is None or stay in self.absent)]
+
+    def hear(self) -> int | None:
+        """Take in the reports that have been added to the file, and give the time of the last."""
+        fresh = deeds.after(self._db, self._heard)
+        for stay_id, deed in fresh:
+            self._heard = deed.number
+            for stay in (stay for stay in (*self.present, *self.absent) if stay.id == stay_id):
+                stay.deeds = tuple(sorted((*stay.deeds, deed), key=lambda deed: deed.stamp))
+                self._told += [stay] * (stay not in self._told)
+        return fresh[-1][1].stamp if fresh else None
+
+    def refute(self, stay: Stay, deed: Deed, stamp: int) -> None:
+        """The place where a report put the thing was seen without it."""
+        stay.deeds = tuple(replace(deed, refuted=stamp) if other is deed else other for other in stay.deeds)
+        deeds.refute(self._db, deed, stamp)
+        stays.touch(self._db, stay.id)
+        self.revision += 1
 
     def sightings(self, stay: Stay) -> list[tuple[Anchor, Sighting]]:
         """A stay's sightings, oldest first."""
@@ -95,12 +119,13 @@ class Ledger:
         stay.gone = max(stamp, stay.last_seen)
         evidence.add(self._db, Evidence(stay.id, "gone", stay.gone, camera))
         self._remove(stay)
-        came = {other.id for other in self._neighbours(stay) if other.first_seen > stay.last_seen}
+        neighbours = self._neighbours(stay)
+        came = {other.id for other in neighbours if other.first_seen > stay.last_seen}
         if any(relation.other in came for relation in stay.relations):
-            stay.relations = relate(stay, self._neighbours(stay))
+            stay.relations = relate(stay, neighbours)
         self._unsaved[stay] = None
         self.ended.append(stay)
-        if may_have_left(stay):
+        if _is_sought(stay):
             self.absent[stay] = self.looks(stay)
 
     def merge(self, stay: Stay, into: Stay, stamp: int) -> None:
@@ -109,6 +134,8 @@ class Ledger:
         if stay.first_seen < into.first_seen and not into.previous:
             into.first_seen, into.vacant = stay.first_seen, stay.vacant
         into.remarks = tuple(sorted(into.remarks + stay.remarks, key=lambda remark: remark.stamp))
+        into.deeds = tuple(sorted(into.deeds + stay.deeds, key=lambda deed: deed.stamp))
+        self._told = [other for other in dict.fromkeys([*self._told, into]) if other.deeds and other is not stay]
         into.last_seen = max(into.last_seen, stay.last_seen)
         evidence.add(self._db, Evidence(stay.id, "same", stamp, _SOURCE, into.id))
         stays.merge(self._db, stay.id, into.id)
@@ -189,3 +216,8 @@ class Ledger:
         if is_listed(stay):
             self.revision += 1
             self._disturbed.append(np.array([stay.summary.low, stay.summary.high]))
+
+
+def _is_sought(stay: Stay) -> bool:
+    """Whether look-alikes of a stay that has ended are worth linking to it."""
+    return may_have_left(stay) or bool(stay.deeds)

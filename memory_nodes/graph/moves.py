@@ -21,6 +21,11 @@ class Moves:
         self._unlinked: tuple[int, int] | None = None  # The first and last change since moves were linked.
         self._open: dict[Stay, Stay] = {}  # Each fresh arrival, and the stay that it is taken to follow.
 
+    @property
+    def pending(self) -> bool:
+        """Whether a coming and a going may yet turn out to be one move."""
+        return self._unlinked is not None
+
     def changed(self, stamp: int) -> None:
         """Something came, went or was missed."""
         first, last = self._unlinked or (stamp, stamp)

@@ -14,6 +14,7 @@ from memory_nodes.graph.moves import Moves
 from memory_nodes.graph.passers import is_worn
 from memory_nodes.graph.presence import Verdict
 from memory_nodes.graph.ranges import can_wait
+from memory_nodes.graph.reported import last_move
 from memory_nodes.graph.states import new_states
 from memory_nodes.graph.summaries import has_lasted, is_listed, may_have_left
 from memory_nodes.graph.watch import IN_SIGHT_FOR, LIKE_VIEW, Watch, may_be_swapped, share_in_view
@@ -40,7 +41,7 @@ class Scene:
         self._recognised: dict[str, set[Stay]] = {}  # By each camera's last frame.
         self._behind: set[Stay] = set()  # Found by late looks. The looks that still wait tell what became of them.
         self._missing: dict[Stay, tuple[int, str]] = {}  # When, and by which camera, a good look did not find each.
-        self._moves = Moves(ledger, lambda stay: self._end(stay, *self._missing[stay]))
+        self._moves = Moves(ledger, self._found_elsewhere)
 
     def check(self, frame: Frame, placed: Placed) -> Array:
         """Re-check the known things in view. Gives the places (n, 3) where a look would settle a doubt."""
@@ -144,9 +145,20 @@ class Scene:
             if stay in self._ledger.present:
                 self._merge_duplicates(stay, anchor.stamp, slack_m)
 
+    @property
+    def is_settling(self) -> bool:
+        """Whether something has changed since moves were last linked."""
+        return self._moves.pending
+
     def link_moves(self, stamp: int, now: bool = False) -> None:
         """Join things that left to look-alikes that arrived, if it is time to."""
-        self._moves.link(stamp, list(self._missing), now)
+        if (heard := self._ledger.hear()) is not None:
+            self._moves.changed(min(heard, stamp))
+        self._moves.link(stamp, [*self._missing, *(s for s in self._ledger.reported() if s.gone is None)], now)
+
+    def _found_elsewhere(self, stay: Stay) -> None:
+        deed = last_move(stay)
+        self._end(stay, *((deed.stamp, deed.source) if deed else self._missing[stay]))
 
     def _shows(self, stay: Stay, frame: Frame) -> bool:
         """A likeness is enough for a thing that has been in sight all along. Any other must be recognised twice."""

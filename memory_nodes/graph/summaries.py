@@ -110,7 +110,7 @@ def was_carried_to(old: Stay, new: Stay) -> bool:
 
 def was_away(old: Stay, new: Stay) -> bool:
     """Whether the thing was known to be in neither place for a while, so that it did not simply move."""
-    if old.gone is None or new.vacant is None or was_carried_to(old, new):
+    if old.gone is None or new.vacant is None or old.taken or was_carried_to(old, new):
         return False
     # A robot cannot look at both places at once, so a round that finds both empty counts, in whichever order.
     in_one_round = new.vacant > old.gone - _ROUND and new.first_seen > old.gone + 6 * _ROUND

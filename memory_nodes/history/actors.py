@@ -30,6 +30,8 @@ def actor_of(known: Catalogue, change: Change) -> Actor | None:
     reports = [r.text for r in stay.remarks if r.kind == "actor" and r.stamp == report_stamp(change)]
     if reports:
         return Actor(reports[-1], "reported")
+    if deed := change.deed:
+        return Actor(deed.actor, "reported") if deed.actor else None
     track = carrying(stay) if change.kind in ("moved", "disappeared") else None
     if track and (passer := _in_reach(known, track.stamps, track.points, 0.6)):
         return Actor(passer.label, "seen")

@@ -47,7 +47,7 @@ def next_sitting(db: Database, known: Catalogue) -> Sitting | None:
     t = known.table
     rows = np.flatnonzero(t.listed)
     for row in rows[np.argsort(-t.first[rows], kind="stable")]:
-        if entry := known.entries[row]:
+        if (entry := known.entries[row]) and not entry[1].report:
             stay, track = entry[1], carrying(entry[1])
             done, way = {r.keyframe for r in stay.remarks if r.kind == "caption"}, track.keyframe if track else None
             if not done - {way}:

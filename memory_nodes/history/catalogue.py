@@ -11,9 +11,10 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph import room_names
 from memory_nodes.graph.summaries import has_lasted, is_worth_mention
 from memory_nodes.history.atlas import Atlas, Room, locate
+from memory_nodes.history.hearsay import with_reports
 from memory_nodes.history.objects import Thing, stays_as_of, things_of
-from memory_nodes.records import END_OF_TIME, Area, Stay, Track
-from memory_nodes.store import rooms, stays, tracks, visits
+from memory_nodes.records import END_OF_TIME, ROBOT, Area, Stay, Track
+from memory_nodes.store import deeds, keyframes, rooms, stays, tracks
 from memory_nodes.store.database import Database
 
 _ON_FLOOR_M = 0.12
@@ -51,12 +52,14 @@ class Catalogue:
         """The real things that have a vote for each word."""
         self.named: set[Thing] = set()
         self.captioned: set[Thing] = set()
-        self.time = 0
+        self.time = at or 0
+        self._riders: dict[str, set[str]] = {}  # For each object with reports, the objects whose places decide its own.
+        self._carrier: list[float] | None = None
         self._mobility = np.array([2.0, 6.0])  # Of all small things; it starts from one move in three days.
         self._vectors: Array | None = None
         self._areas: list[Area] = []
         self.revision, self._rooms_revision = stays.changed(db, 0)[0], -1
-        self._add(things_of(stays.read(db) if at is None else stays_as_of(db, at)))
+        self._add(self._with_reports(things_of(stays.read(db) if at is None else stays_as_of(db, at))))
         self.refresh()
 
     @property
@@ -76,30 +79,49 @@ class Catalogue:
 
     def refresh(self) -> None:
         """Catch up with the file."""
-        self.time = (visits.latest_time(self._db) or 0) if self._at is None else self._at
+        self.time = (deeds.latest_time(self._db) or 0) if self._at is None else self._at
         if (revision := rooms.revision(self._db)) != self._rooms_revision:
             self._areas = [area for area in rooms.read(self._db) if area.first_seen <= self.time]
             self._rooms_revision, self._taught = revision, rooms.names(self._db)
             self._place(np.arange(len(self.table.real)))
+        if self._at is not None:
+            return
         self.revision, changed = stays.changed(self._db, self.revision)
-        if changed and self._at is None:
-            former = (entry[0].id for key in changed if key in self.rows and (entry := self.entries[self.rows[key]]))
-            objects = {*former, *filter(None, changed.values())}
+        former = (entry[0].id for key in changed if key in self.rows and (entry := self.entries[self.rows[key]]))
+        objects = {*former, *filter(None, changed.values())}
+        moved = objects | {ROBOT} if self._carrier and self._carrier != self.robot.tolist() else objects
+        if objects := objects | {key for key, holders in self._riders.items() if holders & moved}:
             fresh = things_of(stays.read(self._db, objects))
             for key in objects & self.things.keys():
                 self._drop(self.things[key])
             for key in objects - {thing.id for thing in fresh}:
                 self.things.pop(key, None)
-            self._add(fresh)
+            self._add(self._with_reports(fresh))
+
+    @property
+    def robot(self) -> Array:
+        """Where the camera is."""
+        if self.is_present and (position := self._db.fact("camera")):
+            return np.array(position)
+        anchor = keyframes.newest_anchor(self._db, self.time)
+        return keyframes.camera_position(self._db, anchor) if anchor else np.zeros(3)
+
+    def chain_of(self, stay_id: str) -> list[Stay]:
+        """The stays of the object that a stay belongs to."""
+        entry = self._entry(stay_id)
+        return entry[0].chain if entry else []
 
     def listing(self) -> list[Thing]:
         """The things that count as objects, in the order in which they were first seen."""
         return sorted((t for t in self.things.values() if t.listed), key=lambda thing: thing.chain[0].first_seen)
 
+    def told(self) -> list[Thing]:
+        """The things that anything was reported of."""
+        return [self.things[key] for key in self._riders if key in self.things]
+
     def thing(self, object_id: str) -> Thing:
         """An object by any id that it has had."""
-        row = self.rows.get(stays.resolve(self._db, object_id) or "")
-        if row is None or (entry := self.entries[row]) is None or not entry[0].listed:
+        if (entry := self._entry(object_id)) is None or not entry[0].listed:
             raise InputError(f"The memory has no object {object_id!r}.")
         return entry[0]
 
@@ -125,8 +147,13 @@ class Catalogue:
 
     def room_of(self, stay: Stay) -> Room | None:
         """The room that a stay is in."""
-        row = self.rows.get(stay.id)
-        index = self.rooms_at(stay.summary.centre[None])[0] if row is None else self.table.room[row]
+        if (row := self.rows.get(stay.id)) is None:
+            return self.room_at(stay.summary.centre)
+        return self.atlas.rooms[self.table.room[row]] if self.table.room[row] >= 0 else None
+
+    def room_at(self, point: Array) -> Room | None:
+        """The room that a point is in."""
+        index = self.rooms_at(point[None])[0]
         return self.atlas.rooms[index] if index >= 0 else None
 
     def is_on_floor(self, stay: Stay) -> bool:
@@ -141,8 +168,38 @@ class Catalogue:
                 self._vectors[row] = entry[1].summary.embedding if entry else 0
         return self._vectors[: len(self.entries)] @ vector
 
+    def _entry(self, any_id: str) -> tuple[Thing, Stay] | None:
+        row = self.rows.get(any_id if "~" in any_id else stays.resolve(self._db, any_id) or "")
+        return None if row is None else self.entries[row]
+
+    def _with_reports(self, fresh: list[Thing]) -> list[Thing]:
+        if not any(stay.deeds for thing in fresh for stay in thing.chain):
+            return fresh
+        by_stay = {stay.id: thing for thing in fresh for stay in thing.chain}
+
+        def told(thing: Thing, within: tuple[str, ...]) -> Thing:
+            """`within` are the things that this one holds, so that a ring of reports ends."""
+            if not any(stay.deeds for stay in thing.sighted) or thing.id in within:
+                return thing
+            depends = self._riders.setdefault((*within, thing.id)[0], set())
+
+            def holders(stay_id: str) -> list[Stay]:
+                entry = self._entry(stay_id)
+                holder = by_stay.get(stays.resolve(self._db, stay_id) or "") or (entry[0] if entry else None)
+                depends.add(holder.id if holder else stay_id)
+                return told(holder, (*within, thing.id)).chain if holder else []
+
+            def robot() -> Array:
+                depends.add(ROBOT)
+                self._carrier = self.robot.tolist()
+                return self.robot
+
+            return Thing(with_reports(thing.sighted, holders, robot), thing.sighted)
+
+        return [told(thing, ()) for thing in fresh]
+
     def _row(self, stay_id: str | None) -> int:
-        if stay_id is None:
+        if not stay_id:
             return -1
         if stay_id not in self.rows:
             self.rows[stay_id] = len(self.entries)
@@ -178,6 +235,7 @@ class Catalogue:
 
     def _drop(self, thing: Thing) -> None:
         self._mobility -= _mobility(thing)
+        self._riders.pop(thing.id, None)
         for group in (self.named, self.captioned, *(self.by_word[word] for word in thing.votes)):
             group.discard(thing)
         for row in (self.rows[stay.id] for stay in thing.chain):
@@ -192,8 +250,4 @@ class Catalogue:
 
 
 def _mobility(thing: Thing) -> tuple[float, float]:
-    return (
-        thing.mobility
-        if thing.listed and thing.latest.summary.is_portable and thing.latest.summary.is_small
-        else (0, 0)
-    )
+    return thing.mobility if thing.listed and thing.latest.summary.is_handy else (0, 0)

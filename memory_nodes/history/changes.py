@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from memory_nodes.graph.states import state_of
 from memory_nodes.graph.summaries import is_listed, was_away
-from memory_nodes.records import Stay
+from memory_nodes.records import ROBOT, Deed, Stay
 
 Kind: TypeAlias = Literal["appeared", "moved", "disappeared", "changed"]
 
@@ -34,6 +34,15 @@ class Change:
     def noticed(self) -> int:
         """When the last look that it rests on was taken."""
         return max(self.before, self.old.gone or 0) if self.old and self.kind != "changed" else self.before
+
+    @property
+    def deed(self) -> Deed | None:
+        """The report that it rests on, if it was not seen."""
+        if self.kind == "changed":
+            return next((deed for deed in self.stay.deeds if deed.stamp == self.before and not deed.moves), None)
+        if self.new and self.new.report and not (self.old and self.old.report is self.new.report):
+            return self.new.report
+        return self.old.taken if self.old else None
 
     @property
     def stay(self) -> Stay:
@@ -67,6 +76,9 @@ def has_swung(stay: Stay) -> bool:
 
 
 def _between(old: Stay | None, new: Stay | None) -> Iterator[Change]:
+    if old and (old.taken or old.report or (new and new.report)):
+        yield from _reported(old, new)
+        return
     if old and new:
         way_m, was = math.dist(old.summary.centre, new.summary.centre), state_of(old)
         now = next((remark.text for remark in new.remarks if remark.kind == "state"), None)
@@ -88,3 +100,12 @@ def _between(old: Stay | None, new: Stay | None) -> Iterator[Change]:
         yield Change("disappeared", old, None, old.last_seen, old.gone)
     if new and new.vacant is not None and not new.summary.elusive:
         yield Change("appeared", None, new, new.vacant, new.first_seen)
+
+
+def _reported(old: Stay, new: Stay | None) -> Iterator[Change]:
+    """The robot reports an action as it does it. A person may speak of any time since the last look."""
+    after = (old.gone or 0) if old.taken and old.taken.actor == old.taken.source == ROBOT else old.last_seen
+    if new is None:
+        yield from [Change("disappeared", old, None, after, old.gone or 0)] * (old.gone is not None)
+    elif new.report is not old.report or math.dist(old.summary.centre, new.summary.centre) > _LEAST_UNWITNESSED_M:
+        yield Change("moved", old, new, min(after, new.first_seen), new.first_seen)

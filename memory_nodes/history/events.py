@@ -8,8 +8,8 @@ from memory_nodes.history.actors import Actor, actor_of
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.changes import Change, Kind
 from memory_nodes.history.objects import Thing, position
-from memory_nodes.history.sentences import between, route, sentence, spot, whereabouts
-from memory_nodes.records import Position, Stay
+from memory_nodes.history.sentences import between, person, route, sentence, spot, whereabouts
+from memory_nodes.records import Deed, Position, Stay
 
 _BECOMING = {"open": "was opened", "closed": "was closed", "on": "came on", "off": "went off"}
 
@@ -32,22 +32,26 @@ class Event:
     """The new one, for `changed`."""
     actor: str | None = None
     """Who was seen, or reported, to do it."""
+    source: str | None = None
+    """Who reported it; None if it was seen."""
 
 
 def event_of(known: Catalogue, thing: Thing, change: Change, name: str | None = None) -> Event:
     """`name` is what to call the thing, if not by its own."""
     old, new, actor = change.old, change.new, actor_of(known, change)
+    deed, when = change.deed, between(change.after, change.before)
     if change.state:
         what = f"{whereabouts(known, change.stay)} {_BECOMING[change.state]}".lstrip()
     elif old:
         what = departure(known, old, new, actor)
     else:
         what = f"appeared {spot(known, change.stay)}"
-    text = sentence(name or thing.called, f"{what} {between(change.after, change.before)}{aside(actor)}")
+    text = sentence(name or thing.called, f"{what} {when}{as_reported(deed) if deed else aside(actor)}")
     origin, destination = (position(stay) if stay else None for stay in (old, new))
     who = actor.name if actor and actor.how != "nearby" else None
+    source = deed.source if deed else None
     where = change.after, change.before, origin, destination
-    return Event(change.kind, thing.id, thing.label, *where, text, change.noticed, change.state, who)
+    return Event(change.kind, thing.id, thing.label, *where, text, change.noticed, change.state, who, source)
 
 
 def departure(known: Catalogue, old: Stay, new: Stay | None, actor: Actor | None) -> str:
@@ -57,8 +61,16 @@ def departure(known: Catalogue, old: Stay, new: Stay | None, actor: Actor | None
     if new is None:
         verb = "was carried off" if seen else "went"
         return f"{verb} {route(known, old, None)}{by}"
+    if new.report and new.report.kind == "held":
+        return f"was picked up {route(known, old, None)}"
     verb = "was carried" if seen and was_carried_to(old, new) else "was moved" if seen else "moved"
     return f"{verb} {math.dist(old.summary.centre, new.summary.centre):.2f} m {route(known, old, new)}{by}"
+
+
+def as_reported(deed: Deed) -> str:
+    """Who says so, and who is said to have done it."""
+    other = deed.actor not in ("", deed.source)
+    return f" by {person(deed.actor)}" * other + f", as {person(deed.source)} reported"
 
 
 def aside(actor: Actor | None) -> str:

@@ -4,15 +4,18 @@ import math
 
 import numpy as np
 
+from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.objects import Thing, likely_end
 from memory_nodes.history.sentences import support
-from memory_nodes.records import DAY, Stay
+from memory_nodes.records import DAY, ROBOT, Stay
 
 _PRIOR_MOVES = 1.0
 _PRIOR_DAYS = {"thing": 9.0, "container": 9.0, "furniture": 200.0}
 """Before anything is known of it, a large thing counts as having moved once in so many days. Fixtures take years."""
 _SAME_PLACE_M = 0.5
+_ROBOT_IS_RIGHT, _PEOPLE_ARE_RIGHT = 0.95, 0.8
+"""How far a report is trusted until a look confirms it. These are assumed, and not measured."""
 
 
 def chance_unchanged(known: Catalogue, thing: Thing, age: int) -> float:
@@ -21,10 +24,16 @@ def chance_unchanged(known: Catalogue, thing: Thing, age: int) -> float:
     Departures are taken to come at a steady rate of the thing's own, whose uncertainty is a gamma distribution.
     A small thing starts from the rate of all small things in this memory.
     """
+    report = thing.latest.report
+    trust = 1 if report is None else _ROBOT_IS_RIGHT if report.source == ROBOT else _PEOPLE_ARE_RIGHT
+    return round(trust * float(chance_at_rest(known, thing, 0 if report and report.kind == "held" else age)), 3)
+
+
+def chance_at_rest(known: Catalogue, thing: Thing, ages: int | Array) -> Array:
+    """That a thing does not move in each of some lengths of time."""
     summary, (moves, days) = thing.latest.summary, thing.mobility
-    small = summary.is_portable and summary.is_small
-    prior = known.days_per_move if small else _PRIOR_DAYS.get(summary.role, 2000.0)
-    return round((1 + max(age, 0) / DAY / (prior + days)) ** -(_PRIOR_MOVES + moves), 3)
+    prior = known.days_per_move if summary.is_handy else _PRIOR_DAYS.get(summary.role, 2000.0)
+    return (1 + np.maximum(ages, 0) / DAY / (prior + days)) ** -(_PRIOR_MOVES + moves)
 
 
 def usual_places(thing: Thing, window: tuple[int, int] | None) -> list[tuple[Stay, float]]:

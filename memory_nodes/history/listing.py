@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from memory_nodes.history.catalogue import Catalogue
-from memory_nodes.history.objects import Thing, position
+from memory_nodes.history.objects import Thing, position, source_of
 from memory_nodes.history.sentences import between, listed, place
 from memory_nodes.records import Position, Track
 
@@ -38,6 +38,8 @@ class Object:
     """Open, closed, on or off, where that can be told."""
     name: str | None
     """The one that was taught."""
+    source: str | None
+    """Who reported it to be there, or to be gone; None if that was seen."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def object_of(known: Catalogue, thing: Thing) -> Object:
         room=room.name if room else None,
         status="present" if thing.present else "absent",
         first_seen=thing.chain[0].first_seen,
-        last_seen=stay.last_seen,
+        last_seen=thing.sighted[-1].last_seen,
         confidence=round(summary.confidence, 3),
         place=place(known, stay),
         relations=tuple((kind, other[0].id) for kind, other in others if other and other[0].listed and thing.present),
@@ -75,6 +77,7 @@ def object_of(known: Catalogue, thing: Thing) -> Object:
         colour=thing.colour,
         state=thing.state.text if thing.state else None,
         name=thing.name,
+        source=source_of(stay),
     )
 
 

@@ -23,6 +23,13 @@ class Thing:
     """One object's stays, oldest first."""
 
     chain: list[Stay]
+    seen: list[Stay] | None = None
+    """Where reports have a part in the chain: the stays that were seen, as they are stored."""
+
+    @property
+    def sighted(self) -> list[Stay]:
+        """Its stays by the camera alone."""
+        return self.seen or self.chain
 
     @property
     def latest(self) -> Stay:
@@ -37,7 +44,7 @@ class Thing:
     @cached_property
     def listed(self) -> bool:
         """Whether the evidence is good enough to call it an object."""
-        return len(self.chain) > 1 or is_listed(self.latest) or self.name is not None
+        return len(self.chain) > 1 or is_listed(self.latest) or bool(self.seen) or self.name is not None
 
     @property
     def present(self) -> bool:
@@ -121,6 +128,12 @@ def position(stay: Stay) -> Position:
     return x, y, z
 
 
+def source_of(stay: Stay) -> str | None:
+    """Who reported that a thing is at a stay's place, or has left it."""
+    deed = stay.taken or stay.report
+    return deed.source if deed and not deed.refuted else None
+
+
 def things_of(known: Iterable[Stay]) -> list[Thing]:
     """Stays that come oldest first, as their objects."""
     chains: dict[str, list[Stay]] = defaultdict(list)
@@ -145,6 +158,8 @@ def stays_as_of(db: Database, at: int) -> list[Stay]:
         if (stay.gone or 0) > at:
             stay.gone = None
         stay.remarks = tuple(r for r in stay.remarks if r.stamp <= at or r.kind in ("name", "actor"))
+        told = (deed for deed in stay.deeds if deed.stamp <= at)
+        stay.deeds = tuple(replace(deed, refuted=None) if (deed.refuted or 0) > at else deed for deed in told)
         stay.track = stay.track if stay.track and stay.track.end <= at else None
         previous = past.get(stay.previous or "")
         # Until the old place was seen empty, the look-alike was an object of its own.

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from memory_nodes.history.catalogue import Catalogue
-from memory_nodes.records import SECOND, Relation, Stay
+from memory_nodes.records import ROBOT, SECOND, Relation, Stay
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
@@ -54,6 +54,16 @@ def definite(name: str) -> str:
     if first.casefold() in ("my", "our"):
         return f"your {rest}"
     return name if first.endswith(("'s", "s'")) or first.casefold() == "the" or name[:1].isupper() else f"the {name}"
+
+
+def person(name: str) -> str:
+    """A source or an actor."""
+    return "the robot" if name == ROBOT else name
+
+
+def saw(stay: Stay, last: bool = False) -> str:
+    """How a sentence about a stay begins."""
+    return f"{person(stay.report.source)} reported" if stay.report else "I last saw" if last else "I saw"
 
 
 def sentence(name: str, predicate: str) -> str:

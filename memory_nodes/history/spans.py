@@ -8,7 +8,7 @@ from memory_nodes.graph.summaries import carrying, was_carried_to
 from memory_nodes.history.actors import actor_of
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.changes import Change
-from memory_nodes.history.events import aside, departure
+from memory_nodes.history.events import as_reported, aside, departure
 from memory_nodes.history.objects import Thing, position
 from memory_nodes.history.sentences import between, route, sentence, spot
 from memory_nodes.records import Position, Stay
@@ -44,9 +44,10 @@ def spans_of(known: Catalogue, thing: Thing) -> list[Span]:
     for stay, new in zip(thing.chain, [*thing.chain[1:], None], strict=True):
         where: tuple[Position, ...] = (position(stay),)
         last, until = stay.last_seen, new.first_seen if new else known.time
-        text = sentence(name, f"was {spot(known, stay)} {between(stay.first_seen, last)}")
+        told = as_reported(stay.report) if stay.report else ""
+        text = sentence(name, f"was {spot(known, stay)} {between(stay.first_seen, last)}{told}")
         switches = (r.keyframe for r in stay.remarks if r.kind == "switched" and r.keyframe)
-        pictures = tuple(dict.fromkeys([stay.summary.keyframe, *switches]))
+        pictures = () if stay.report else tuple(dict.fromkeys([stay.summary.keyframe, *switches]))
         track = carrying(stay)
         captions = _captions(stay, lambda key, track=track: track is None or key != track.keyframe)
         spans.append(Span("resting", stay.first_seen, last, where, text, pictures, captions=captions))
@@ -62,7 +63,8 @@ def spans_of(known: Catalogue, thing: Thing) -> list[Span]:
         if until > last:
             text = _unseen(name, last, until)
             if stay.gone is not None and change:
-                when = between(last, min(stay.gone, until)) + aside(actor_of(known, change))
+                when = between(last, min(stay.gone, until))
+                when += as_reported(change.deed) if change.deed else aside(actor_of(known, change))
                 text = sentence(name, f"was gone {route(known, stay, None)} {when}")
             spans.append(Span("unobserved", last, until, where, text, ()))
     return spans

@@ -16,6 +16,7 @@ from memory_nodes.store.database import Database
 
 _EVERY, _SEEN_EVERY = 10 * SECOND, 60 * SECOND
 _LONGEST_PAUSE = 320 * SECOND
+_WELL_INSIDE = 0.25 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 
 
 class Surveyor:
@@ -25,6 +26,7 @@ class Surveyor:
         self._db, self._voxels, self._areas = db, voxels, rooms.read(db)
         self._changed, self._surveyed, self._pause = not self._areas, 0, _EVERY
         self._ahead: list[tuple[int, Array]] = []
+        self._entered = next((room_id for _, room_id in rooms.entries(db, most=1)), None)
         self.revision = 0
         """Grows with each new division."""
 
@@ -33,6 +35,17 @@ class Surveyor:
         self._changed |= len(change.keys) > 0
         if not self._ahead or stamp - self._ahead[-1][0] > SECOND:
             self._ahead.append((stamp, pose[:3, 3] + 0.5 * pose[:3, 2]))
+            self._note_entry(stamp, pose[:3, 3])
+
+    def _note_entry(self, stamp: int, position: Array) -> None:
+        """A robot that lingers in a doorway has come into neither room."""
+        first, *others = locate(self._areas, position + _WELL_INSIDE).tolist()
+        if first >= 0 and set(others) <= {first, -1} and self._areas[first].id != self._entered:
+            former = next((area for area in self._areas if area.id == self._entered), None)
+            self._entered = self._areas[first].id
+            # The room that it was in may only have been drawn anew.
+            if former is None or former.current:
+                rooms.enter(self._db, stamp, self._entered)
 
     def update(self, now: int, finished: bool) -> None:
         """Divide and write, if it is time to."""

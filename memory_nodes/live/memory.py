@@ -19,6 +19,7 @@ from memory_nodes.history.captions import Sitting
 from memory_nodes.live.arrival import Arrival
 from memory_nodes.live.captions import Captions
 from memory_nodes.live.looker import Looker
+from memory_nodes.live.reader import Reader
 from memory_nodes.live.status import Status
 from memory_nodes.live.writer import Writer
 from memory_nodes.mapping.grid import Grid, occupancy_grid
@@ -32,8 +33,8 @@ from memory_nodes.planning.goals import Approach, Goal, rank_goals
 from memory_nodes.planning.grasp import Grasp
 from memory_nodes.query.answers import Answer
 from memory_nodes.query.typed import Query
-from memory_nodes.records import SECOND, Frame
-from memory_nodes.settings import LanguageSettings, Settings
+from memory_nodes.records import Frame
+from memory_nodes.settings import Settings
 from memory_nodes.sources.gravity import find_up
 from memory_nodes.sources.ros.feed import Feed
 
@@ -44,22 +45,24 @@ _UPRIGHT = math.cos(math.radians(25))
 """A robot's world has z up (REP 103). Only a view that says something quite different overrules that."""
 _IDLE_S = 1.5
 _GRID_KEPT_S = 1.0
+_DWELL_S = 1.5
 
 
 class LiveMemory:
     """Frames go to one thread and looks to another. Questions read the last commit, and wait for neither."""
 
-    def __init__(self, path: Path, settings: Settings, remote: RemoteEyes | None = None) -> None:
+    def __init__(
+        self, path: Path, settings: Settings, remote: RemoteEyes | None = None, clock: Callable[[], int] = time.time_ns
+    ) -> None:
         self.path, self.settings, self.status = path, settings, Status()
         self.writer = Writer(path, settings, self.status)
         try:
             self._model, self._words = self.writer.run(self._enrol).result()
-            self._reader = SpatialMemory(path, settings.model_copy(update={"language": LanguageSettings()}))
-            self._reader.scribe = self.writer.amend
+            self._reader = Reader(path, settings, self.writer, self.status, clock)
         except BaseException:
             self.writer.close()
             raise
-        self._reading, self._surveying, self._knows_words = threading.Lock(), threading.Lock(), not settings.objects
+        self._surveying, self._knows_words = threading.Lock(), not settings.objects
         self._grid: tuple[float, int, VoxelMap, Grid] | None = None
         self._looker = Looker(self.writer, self.status, partial(self._load, remote)) if settings.objects else None
         self._workers: list[Looker | Captions] = [self._looker] if self._looker else []
@@ -86,8 +89,7 @@ class LiveMemory:
         """Save all, and let go of the file."""
         for worker in self._workers:
             worker.close()
-        with self._reading:
-            self._reader.close()
+        self._reader.close()
         self.writer.close()
 
     @property
@@ -99,10 +101,19 @@ class LiveMemory:
     @contextmanager
     def reading(self, words: bool = False) -> Iterator[SpatialMemory]:
         """The memory as of one commit. `words` says that the encoder will be needed."""
+        with self.memory(words).snapshot():
+            yield self._reader
+
+    def memory(self, words: bool = False) -> Reader:
+        """The memory, for any thread. Each call of it reads the last commit."""
         if words and not self._knows_words:
             raise ModelError(f"Names and pictures cannot be searched yet. {self.status.perception or ''}".strip())
-        with self._reading, self._reader.snapshot():
-            yield self._reader
+        return self._reader
+
+    def check_watches(self) -> None:
+        """Call this from one thread, a few times a second."""
+        if self._knows_words:
+            self._reader.check_watches()
 
     def ask(
         self,
@@ -110,27 +121,22 @@ class LiveMemory:
         now: int | None = None,
         image: Array | None = None,
         thorough: bool = False,
-        clock: int | None = None,
+        agent: str = "",
     ) -> Answer:
-        """An answer about the present says so if the camera has gone quiet. A slow one holds up no other.
-
-        The present runs on from the last frame. Until there has been one, it is the robot's `clock`.
-        """
-        with self.reading(words=True) as memory:
-            latest, quiet_s = memory.latest_time() or 0, self.status.quiet_s
-            present = latest + round(quiet_s * SECOND) if math.isfinite(quiet_s) else max(latest, clock or 0)
-            answer = memory.ask(question, present if now is None else now, image, thorough=False)
+        """An answer about the present says so if the camera has gone quiet. A slow one holds up no other."""
+        with self.memory(words=True).reading() as known:
+            present, answer = self._reader.present(known), self._reader.ask(question, now, image, False, agent)
         unread = answer.unused and self.settings.language.language_url
         if unread or (thorough and not any(match.object_id for match in answer.matches)):
             with self._surveying, SpatialMemory(self.path, self.settings) as memory:
                 at = max(present, memory.latest_time() or 0) if now is None else now
-                answer = memory.ask(question, at, image, thorough)
+                answer = memory.ask(question, at, image, thorough, agent)
         stale = now is None and answer.status != "unclear"
         return replace(answer, text=f"{answer.text} {self.status.caveat}".strip()) if stale else answer
 
     def voxels(self) -> VoxelMap:
         """A copy of the voxel map."""
-        return self.writer.run(lambda: self.writer.pipeline.voxels.copy()).result()
+        return self._reader.voxels()
 
     def grid(self) -> tuple[VoxelMap, Grid]:
         """The map, and the map from above, at most a second old."""
@@ -158,6 +164,17 @@ class LiveMemory:
         voxels, grid = self.grid()
         grid = grid.covering(robot[:2] + np.array([[-1.0], [1.0]]), grid.resolution_m)
         return rank_goals(voxels, grid, points, robot[:2], float(robot[2]), approach)
+
+    def take_in(self, cancelled: Callable[[], bool]) -> None:
+        """Wait until the view that the camera now has is checked, and its looks have come back."""
+        began, used = time.monotonic(), self.status.used
+        while not cancelled() and (waited := time.monotonic() - began) < self.settings.node.look_timeout_s:
+            self.writer.run(self.writer.stir).result()
+            if waited > _DWELL_S and self.status.used > used + 3 and not self.writer.backlog:
+                return
+            time.sleep(0.1)
+        if self.status.used <= used + 3 and not cancelled():
+            raise InputError("The camera shows nothing, so the robot cannot look.")
 
     def inspect(self, object_id: str, cancelled: Callable[[], bool]) -> Grasp | Literal["gone", "not seen"]:
         """Look at an object in frames from now on."""

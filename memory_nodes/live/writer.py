@@ -49,6 +49,8 @@ class Writer:
         self._revised, self._taken = 0, dict[str, int]()
         self.revision = 0
         """Grows with each commit that changed an object."""
+        self.is_settling = False
+        """Whether a coming and a going in the last commit may yet turn out to be one move."""
         self.changed, self.has_work = threading.Event(), threading.Event()
         self.db = Database(path, writable=True)
         self._thread = ThreadPoolExecutor(1, "memory", numba.set_num_threads, (1,))
@@ -126,12 +128,14 @@ class Writer:
         self.pipeline.settle(now=idle and not self.backlog)
         revision = self.pipeline.ledger.revision + self.pipeline.surveyor.revision
         changed = revision != self._revised
+        self.is_settling |= changed  # Before readers can see the change.
         asleep = all(stillness.asleep for stillness in self._stillness.values())
         if self.pipeline.commit(after_s=0 if changed or idle else _COMMIT_AT_REST_S if asleep else COMMIT_EVERY_S):
             self._revised, self._dirty, self._status.failure = revision, not idle, None
             self.revision += changed
             self.changed.set()
         self._status.looks_waiting = len(self.backlog)
+        self.is_settling = self.pipeline.scene.is_settling or bool(self.backlog)
 
     def _step(self, capture: Capture) -> None:
         if len(self._queue) > _BEHIND and 0 < capture.stamp - self._taken.get(capture.camera, 0) < _HURRIED_GAP:

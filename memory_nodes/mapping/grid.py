@@ -54,12 +54,17 @@ class Grid:
         return Grid(np.pad(self.cells, padding, constant_values=UNKNOWN), origin, size, self.floor_m)
 
 
-def occupancy_grid(voxels: "VoxelMap") -> Grid:
-    """A cell is free only where floor, or empty space just above it, was seen and no obstacle was."""
+def occupancy_grid(voxels: "VoxelMap", eye_z: float | None = None) -> Grid:
+    """A cell is free only where floor, or empty space just above it, was seen and no obstacle was.
+
+    It is of the lowest floor, or of the one below a camera's height.
+    """
     size, points = voxels.voxel_m, voxels.surface()[0]
     if not len(points):
         raise InputError("The map is empty, so there is no grid to make.")
     floor, was_seen = _floor(voxels, points)
+    if eye_z is not None and eye_z > floor + _STOREY_M:
+        floor = max(height for height in floor_heights(voxels) if height < eye_z)
     step = max(_STEP_M, size) + size / 4
     obstacles = voxels.columns(1, floor + (step if was_seen else 0), floor + _HEADROOM_M)
     free = [voxels.columns(-1, floor, floor + max(_LOW_M, size))]

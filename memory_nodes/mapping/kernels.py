@@ -46,6 +46,26 @@ def number_blocks(table: Array, keys: Array, count: int, wanted: Array, add: boo
     return numbers, count
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def clear_lines(table: Array, keys: Array, occupancy: Array, starts: Array, ends: Array, spare: float) -> Array:
+    """Whether each line, in voxels, meets no occupied one until it is within `spare` of its end."""
+    clear = np.ones(len(starts), np.bool_)
+    for i in range(len(starts) if len(keys) else 0):
+        dx, dy, dz = ends[i, 0] - starts[i, 0], ends[i, 1] - starts[i, 1], ends[i, 2] - starts[i, 2]
+        length, block, number = np.sqrt(dx * dx + dy * dy + dz * dz), (0, 0, 1 << 40), -1
+        for step in range(2, int((length - spare) / 0.7)):
+            share = 0.7 * step / length
+            x, y = int(np.floor(starts[i, 0] + share * dx)), int(np.floor(starts[i, 1] + share * dy))
+            z = int(np.floor(starts[i, 2] + share * dz))
+            if (x >> 3, y >> 3, z >> 3) != block:
+                block = x >> 3, y >> 3, z >> 3
+                number = table[bucket(table, keys, block[0], block[1], block[2])]
+            if number >= 0 and occupancy[number, (x & 7) << 6 | (y & 7) << 3 | (z & 7)] > 0:
+                clear[i] = False
+                break
+    return clear
+
+
 @njit(cache=True, nogil=True)
 def local_grid(
     world_from_camera: Array, lens: Array, width: int, height: int, step: int, voxel_m: float, reach: float

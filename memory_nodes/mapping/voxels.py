@@ -110,6 +110,13 @@ class VoxelMap:
         states[numbers >= 0] = np.sign(self._occupancy[numbers[numbers >= 0], voxels[numbers >= 0]])
         return states
 
+    def in_sight(self, eyes: Array, targets: Array, spare_m: float) -> Array:
+        """For pairs of world points: whether no occupied voxel lies between them, up to a little before the target."""
+        size = self.voxel_m
+        return kernels.clear_lines(
+            self._table, self._keys, self._occupancy, eyes / size, targets / size, spare_m / size
+        )
+
     def last_seen(self, point: Array) -> int | None:
         """When the block around a world point was last in view."""
         number = self._locate(np.reshape(point, (1, 3)))[0][0]

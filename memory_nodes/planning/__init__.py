@@ -1,1 +1,1 @@
-"""What a planner needs beyond answers: where to stand, and what to grasp."""
+"""What a planner needs beyond answers: where to stand and to look, reports, context, notes and watches."""

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.mapping.grid import FREE, OCCUPIED, Grid
+from memory_nodes.mapping.grid import FREE, Grid
+from memory_nodes.planning.ways import reachable
 
 if TYPE_CHECKING:
     from memory_nodes.mapping.voxels import VoxelMap
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
 _MOST_GOALS = 8
 _MOST_TRIED = 400
 _APART_M = 0.3
-_BLIND_M = 1.5
-"""A camera does not see the floor this near its own robot, so a way may cross unknown cells there."""
 _LEAST_IN_SIGHT = 0.3
 
 
@@ -79,8 +76,7 @@ def rank_goals(voxels: "VoxelMap", grid: Grid, thing: Array, robot: Array, eye_z
     A goal's whole footprint was seen to be free, a way leads there, and the thing is in sight and in reach.
     """
     size, reach = grid.resolution_m, how.reach_m
-    clearance = size * cv2.distanceTransform((grid.cells != OCCUPIED).view(np.uint8), cv2.DIST_L2, 0) - size / 2
-    places, clearance, ways = _reachable(grid, clearance, robot, how.narrowest_m)
+    places, clearance, ways = reachable(grid, robot, how.narrowest_m)
     near = ((places > thing[:, :2].min(axis=0) - reach) & (places < thing[:, :2].max(axis=0) + reach)).all(axis=1)
     places, clearance, ways = places[near], clearance[near], ways[near]
     targets = thing[:: len(thing) // 32 + 1]
@@ -100,31 +96,6 @@ def rank_goals(voxels: "VoxelMap", grid: Grid, thing: Array, robot: Array, eye_z
             goals.append(Goal(float(place[0]), float(place[1]), yaw, round(float(merits[best] * in_sight), 3)))
         left &= np.hypot(*(places - place).T) > (_APART_M if fits else 1.5 * size)
     return sorted(goals, key=lambda goal: -goal.score)[:_MOST_GOALS]
-
-
-def _reachable(grid: Grid, clearance: Array, robot: Array, radius_m: float) -> tuple[Array, Array, Array]:
-    """The centres of the cells that the robot can get to, their clearances, and the length of the way to each."""
-    column, row = np.floor((robot - grid.origin) / grid.resolution_m).astype(int).tolist()
-    blind = cv2.circle(np.zeros(grid.cells.shape, np.uint8), (column, row), int(_BLIND_M / grid.resolution_m), 1, -1)
-    known = (grid.cells == FREE) | (blind.view(bool) & (grid.cells != OCCUPIED))
-    rows, columns = np.divmod(np.flatnonzero(known), known.shape[1])
-    places = (np.column_stack([columns, rows]) + 0.5) * grid.resolution_m + grid.origin
-    away = np.linalg.norm(places - robot, axis=1)
-    # A robot that stands too close to something may still back away from it.
-    open_ = (clearance[rows, columns] >= radius_m) | (away < radius_m)
-    rows, columns, places, away = rows[open_], columns[open_], places[open_], away[open_]
-    if not len(places) or away.min() > radius_m:
-        return places[:0], away[:0], away[:0]
-    numbers = np.full(np.add(grid.cells.shape, 2), -1)
-    numbers[rows + 1, columns + 1] = np.arange(len(places))
-    steps = np.array([(0, 1), (1, 0), (1, 1), (1, -1)])
-    beside = numbers[rows[:, None] + 1 + steps[:, 0], columns[:, None] + 1 + steps[:, 1]]
-    starts, kinds = np.nonzero(beside >= 0)
-    ends = starts.astype(np.int32), beside[starts, kinds].astype(np.int32)
-    links = coo_array((np.linalg.norm(steps, axis=1)[kinds] * grid.resolution_m, ends), shape=(len(places),) * 2)
-    ways = dijkstra(links.tocsr(), directed=False, indices=int(away.argmin()))
-    found = np.isfinite(ways)
-    return places[found], clearance[rows, columns][found], ways[found]
 
 
 def _share_in_sight(voxels: "VoxelMap", eye: Array, targets: Array, thing: Array) -> float:

@@ -9,13 +9,13 @@ from typing import Literal, TypeAlias
 from memory_nodes.history.events import Event
 from memory_nodes.history.habits import chance_unchanged
 from memory_nodes.history.listing import Passer
-from memory_nodes.history.objects import position
-from memory_nodes.history.sentences import coordinates, definite, duration, listed, moment, place, whereabouts
+from memory_nodes.history.objects import position, source_of
+from memory_nodes.history.sentences import coordinates, definite, duration, listed, moment, place, saw, whereabouts
 from memory_nodes.query.meaning import SURE
 from memory_nodes.query.places import words_for
 from memory_nodes.query.selection import MOST, Fit, Selection
 from memory_nodes.query.typed import Query
-from memory_nodes.records import END_OF_TIME, Position
+from memory_nodes.records import END_OF_TIME, Note, Position
 
 Status: TypeAlias = Literal["answered", "absent", "unknown", "unclear"]
 
@@ -51,6 +51,8 @@ class Match:
     colour: str
     detail: str
     """What tells it from the other matches."""
+    source: str | None = None
+    """Who reported it to be there, or to be gone; None if that was seen. The picture is then of where it was before."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Answer:
     unused: tuple[str, ...] = ()
     query: Query | None = None
     """How the question was read."""
+    notes: tuple[Note, ...] = ()
+    """Those that bear on the question or on its matches, best first."""
 
 
 def ranked(selection: Selection, found: Sequence[Fit]) -> list[Fit]:
@@ -91,7 +95,7 @@ def answer_with(selection: Selection, status: Status, text: str, found: Sequence
     """A sentence, and some things as its evidence."""
     shown = found[:MOST]
     matches = tuple(_match(selection, *pair) for pair in zip(shown, _details(selection, shown), strict=True))
-    return Answer(status, text, matches, count=max(len(found), selection.total))
+    return Answer(status, text[:1].upper() + text[1:], matches, count=max(len(found), selection.total))
 
 
 def nothing(selection: Selection) -> Answer:
@@ -151,6 +155,12 @@ def where(selection: Selection, fit: Fit) -> str:
     return place(selection.known, fit.stay) or coordinates(fit.stay)
 
 
+def last_known(selection: Selection, fit: Fit) -> str:
+    """Such as "I last saw the mug on the table, 3 hours ago (2026-03-02 08:07:32)"."""
+    name, when = called(selection, fit), ago(selection, fit.stay.last_seen)
+    return f"{saw(fit.stay, last=True)} {name} {where(selection, fit)}, {when}"
+
+
 def ago(selection: Selection, stamp: int) -> str:
     """Such as "3 hours ago (2026-03-02 08:07:32)"."""
     age = selection.now - stamp
@@ -195,7 +205,10 @@ def _details(selection: Selection, found: Sequence[Fit], placed: bool = True) ->
             for name, text, fit in zip(names, details, found, strict=True)
         ]
     gone = (fit.stay is not fit.thing.latest or not fit.thing.present for fit in found)
-    return [text + " (since gone)" * left for text, left in zip(details, gone, strict=True)]
+    return [
+        text + (" (since gone)" if left else " (reported)" * bool(fit.stay.report))
+        for text, left, fit in zip(details, gone, found, strict=True)
+    ]
 
 
 def _match(selection: Selection, fit: Fit, detail: str) -> Match:
@@ -216,4 +229,5 @@ def _match(selection: Selection, fit: Fit, detail: str) -> Match:
         room=room.name if room else None,
         colour=thing.colour,
         detail=detail,
+        source=source_of(stay),
     )

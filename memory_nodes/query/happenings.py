@@ -6,14 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from memory_nodes.history.actors import actor_of
-from memory_nodes.history.catalogue import Table
+from memory_nodes.history.catalogue import Catalogue, Table
 from memory_nodes.history.events import Event, event_of
 from memory_nodes.history.listing import passer_of
 from memory_nodes.history.objects import Thing
-from memory_nodes.history.sentences import between, duration, listed, moment, spot
-from memory_nodes.query.answers import Answer, ago, answer_with, called, conditions, is_sure, nothing, ranked, where
+from memory_nodes.history.sentences import between, duration, listed, moment, saw, spot
+from memory_nodes.query.answers import (
+    Answer,
+    answer_with,
+    called,
+    conditions,
+    is_sure,
+    last_known,
+    nothing,
+    ranked,
+    where,
+)
 from memory_nodes.query.selection import MOST, MOST_COUNTED, Fit, Selection
-from memory_nodes.records import END_OF_TIME, SECOND, Stay
+from memory_nodes.records import END_OF_TIME, SECOND, Stay, Track
 
 _AS_GOOD = 0.4
 """Changes whose odds are this close to the best are given by their time."""
@@ -69,7 +79,8 @@ def answer_how_long(selection: Selection) -> Answer:
     bar = max(fit.odds for fit in found) - _AS_GOOD
     found.sort(key=lambda fit: (fit.odds < bar, -fit.stay.last_seen))
     best, stay = found[0], found[0].stay
-    text = f"I saw {called(selection, best)} {spot(selection.known, stay)} {between(stay.first_seen, stay.last_seen)}"
+    text = f"{saw(stay)} {called(selection, best)} {spot(selection.known, stay)}"
+    text += f" {between(stay.first_seen, stay.last_seen)}"
     text += f", so it was there for at least {duration(stay.last_seen - stay.first_seen)}"
     if stay.gone is None:
         text += f", and may be still, {duration(selection.now - stay.first_seen)} after I first saw it"
@@ -101,31 +112,25 @@ def answer_why(selection: Selection) -> Answer:
     if not found:
         return nothing(selection)
     for fit in (fit for fit in found if fit.odds > found[0].odds - 1):
-        if cover := _cover(selection, fit.stay):
-            text = f"{_last_seen(selection, fit)}, and the {cover.label} has stood there since"
+        if cover := cover_of(selection.known, fit.stay):
+            text = f"{last_known(selection, fit)}, and the {cover.label} has stood there since"
             text += f" {moment(cover.latest.first_seen)}, so it may be in or under that."
             return answer_with(selection, "answered", text, [fit, Fit(cover, cover.latest, fit.odds)])
     best = found[0]
     if changes := [replace(best, change=change, stay=change.stay) for change in best.thing.changes if not change.state]:
         return _told(selection, _clause(_events(selection, changes[-1:])[0]), changes[-1:])
-    return answer_with(selection, "unknown", f"I know of no cause: {_last_seen(selection, best)}.", found)
+    return answer_with(selection, "unknown", f"I know of no cause: {last_known(selection, best)}.", found)
 
 
-def _cover(selection: Selection, stay: Stay) -> Thing | None:
+def cover_of(known: Catalogue, stay: Stay) -> Thing | None:
     """A larger thing that has come to stand where one was last seen."""
-    t, centre = selection.known.table, stay.summary.centre
+    t, centre = known.table, stay.summary.centre
     came = np.flatnonzero(
         t.listed & (t.gone == END_OF_TIME) & (t.changed > 0) & (t.first > stay.last_seen - 5 * SECOND)
     )
     around = came[((t.low[came] - 0.05 < centre) & (t.high[came] + 0.05 > centre)).all(axis=1)]
-    things = selection.known.things_at(around.tolist())
+    things = known.things_at(around.tolist())
     return next((thing for thing in things if thing.latest.summary.length > stay.summary.length), None)
-
-
-def _last_seen(selection: Selection, fit: Fit) -> str:
-    return (
-        f"I last saw {called(selection, fit)} {spot(selection.known, fit.stay)}, {ago(selection, fit.stay.last_seen)}"
-    )
 
 
 def answer_story(selection: Selection) -> Answer:
@@ -142,13 +147,14 @@ def answer_story(selection: Selection) -> Answer:
         text += f"; {'; '.join(_clause(event) for event in events[: 2 * _MOST_TOLD][::-1])}"
     else:
         selection.window = start, end
-        text += f", and have not seen it change{conditions(selection)}; I last saw it {where(selection, best)}"
+        text += f", and have not seen it change{conditions(selection)}"
+        text += f"; {saw(best.stay, last=True)} it {where(selection, best)}"
     answer = answer_with(selection, "answered" if best.thing.present else "absent", f"{text}.", found)
     return replace(answer, events=tuple(events))
 
 
-def answer_people(selection: Selection, labels: Sequence[str] = ("person",)) -> Answer:
-    """The people or animals that were seen at a place."""
+def passers_at(selection: Selection, labels: Sequence[str]) -> list[Track]:
+    """The latest sights of people or animals at a place, oldest first."""
     known, query, (start, end) = selection.known, selection.query, selection.window
     slack = 300 * SECOND * (start == end)
     tracks = [
@@ -165,9 +171,15 @@ def answer_people(selection: Selection, labels: Sequence[str] = ("person",)) -> 
         near = [place.model_copy(update={"relation": "near", "other": ""}) for place in places]
         fit = np.split(selection.places.fit(near, (0, END_OF_TIME), spots), np.cumsum([len(t.points) for t in tracks]))
         tracks = [track for track, own in zip(tracks, fit, strict=False) if own.any()]
-    passers = tuple(passer_of(known, track) for track in tracks[: -MOST - 1 : -1])
+    return tracks
+
+
+def answer_people(selection: Selection) -> Answer:
+    """The people or animals that were seen at a place."""
+    tracks = passers_at(selection, labels := selection.animates)
+    passers = tuple(passer_of(selection.known, track) for track in tracks[: -MOST - 1 : -1])
     if not passers:
-        return Answer("unknown", f"I have seen no {listed(list(labels), 'or')}{conditions(selection)}.")
+        return Answer("unknown", f"I have seen no {listed(labels, 'or')}{conditions(selection)}.")
     before = f", and {len(tracks) - 1} such sights came before that" * (len(tracks) > 1)
     text = f"{passers[0].text[:-1]}{before}; I do not tell one {passers[0].label} from another."
     return Answer("answered", text, passers=passers, count=len(tracks))

@@ -105,6 +105,10 @@ class Meaning:
             return self._lexicon.vectors[[self._lexicon.rows[name] for name in self.kinds]]
         return self.vector[None]
 
+    def role_of(self, name: str) -> str:
+        """That of one of the vocabulary's words."""
+        return self.words[self._lexicon.rows[name]].role
+
     def logit(self, embedding: Array) -> float:
         """The encoder's log odds that a picture shows such a thing."""
         return float(self.encoder.logits((self._vectors @ embedding).max()))

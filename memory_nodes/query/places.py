@@ -7,6 +7,7 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.catalogue import Catalogue, Table
 from memory_nodes.history.objects import Thing
+from memory_nodes.query.names import stems
 from memory_nodes.query.typed import Place
 from memory_nodes.records import Stay
 
@@ -61,6 +62,8 @@ class Places:
             own = t.on_floor * 1.0
         elif place.name == "me":
             own = (np.linalg.norm((t.low + t.high) / 2 - self._eye(None), axis=1) < _NEAR_ME_M) * 1.0
+        elif t is self._known.table and (reported := self._reported(place)).any():
+            own = reported
         else:
             weights = self._weights(place.name, window)
             for nearest in (inner for inner in place.within if inner.relation == "nearest" and weights.any()):
@@ -72,6 +75,18 @@ class Places:
                 inner = self._related(place, weights * self.fit(place.within, window), window, t)
                 return np.maximum(inner, own * self.fit(place.within, window, t))
         return own * self.fit(place.within, window, t)
+
+    def _reported(self, place: Place) -> Array:
+        """The stays at a place that only reports name, such as a drawer."""
+        known, name = self._known, stems(place.name)
+        fit = np.zeros(len(known.table.real))
+        for stay in (stay for thing in known.told() for stay in thing.chain if stay.report):
+            for r in (r for r in stay.relations if place.relation in (r.kind, "at")):
+                part, of, _ = r.label.partition(" of the ")
+                fit[known.rows[stay.id]] = bool(of or not r.other) and (
+                    stems(part).endswith(name) or name == stems(r.label)
+                )
+        return fit
 
     def _weights(self, name: str, window: tuple[int, int]) -> Array:
         """By row, how surely each stay is of a thing with that name."""

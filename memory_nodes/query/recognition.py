@@ -76,7 +76,7 @@ class Recognition:
     def odds(self, thing: Thing) -> float:
         """Above 0 if it may be the one."""
         if self.chosen:
-            return _TAUGHT
+            return _TAUGHT if thing in self.chosen else -1
         if self.likeness:
             odds = max(self.likeness.odds(thing), self.likeness.odds(thing.latest.summary))
         elif self.meaning is None:

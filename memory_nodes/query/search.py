@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-import numpy as np
-
 from memory_nodes.errors import ModelError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.catalogue import Catalogue
@@ -22,6 +20,7 @@ from memory_nodes.query.english.words import Words, tokens
 from memory_nodes.query.likeness import Likeness, portrait_of
 from memory_nodes.query.meaning import Lexicon, Meaning
 from memory_nodes.query.names import owner_and_name
+from memory_nodes.query.notes import with_notes
 from memory_nodes.query.recognition import Recognition
 from memory_nodes.query.selection import Selection
 from memory_nodes.query.typed import Asks, Query
@@ -66,12 +65,25 @@ class Search:
 
     def read(self, known: Catalogue, question: str, now: int) -> Query:
         """A question as a typed query."""
+        return read_question(question, now, self.words(known))
+
+    def words(self, known: Catalogue) -> Words:
+        """The names that a text can use."""
         taught = [*(thing.name or "" for thing in known.named), *lessons.read(self._db)]
         names, rooms = (owner_and_name(name)[1] for name in taught), (room.name for room in known.atlas.current)
-        return read_question(question, now, self._word_lists(self._words, frozenset(names), frozenset(rooms)))
+        return self._word_lists(self.vocabulary, frozenset(names), frozenset(rooms))
 
-    def ask(self, known: Catalogue, question: str | Query, now: int, image: Array | None, thorough: bool) -> Answer:
-        """`now` is the time of asking, which is no earlier than the catalogue's."""
+    def ask(
+        self, known: Catalogue, question: str | Query, now: int, image: Array | None, thorough: bool, agent: str = ""
+    ) -> Answer:
+        """`now` is the time of asking, which is no earlier than the catalogue's. An `agent` sees its private notes."""
+        answer = self._from_graph(known, question, now, image, thorough)
+        words = question if isinstance(question, str) else question.thing
+        return with_notes(self._db, known, answer, words, self.vocabulary, agent)
+
+    def _from_graph(
+        self, known: Catalogue, question: str | Query, now: int, image: Array | None, thorough: bool
+    ) -> Answer:
         query = self.read(known, question, now) if isinstance(question, str) else question
         if self._db.fact("encoder") is None:
             return Answer("unknown", "This memory holds a map only. Build it without --no-objects to find things.")
@@ -117,11 +129,7 @@ class Search:
             return Answer("unclear", "Name the thing, or give a picture of it.")
         if unseen := self._relate(selection):
             return unseen
-        kinds = recognition.meaning.kinds if recognition.meaning and recognition.meaning.is_plain else {}
-        if kinds and all(self._words[self._lexicon.rows[name]].role == "animate" for name in kinds):
-            answer = happenings.answer_people(selection, list(kinds))
-        else:
-            answer = _ROUTES[query.asks](selection)
+        answer = _ROUTES["people" if selection.animates else query.asks](selection)
         plain = query.asks in ("where", "last seen", "exists") and not (query.places or query.state)
         searchable = plain and recognition.is_specific and not (selection.is_timed or selection.is_by_past)
         if thorough and searchable and recognition.meaning and not answer.passers:
@@ -191,14 +199,14 @@ class Search:
             return query, str(error)
 
     @property
-    def _words(self) -> tuple[Word, ...]:
+    def vocabulary(self) -> tuple[Word, ...]:
         """Read anew, since a live memory learns the words of the user's own detector."""
         return self._vocabularies(tuple(self._db.fact("vocabulary") or ()))
 
     @property
     def _lexicon(self) -> Lexicon:
-        if self._last_lexicon is None or self._last_lexicon.words != self._words:
-            self._last_lexicon = Lexicon(self._words, self.encoder)
+        if self._last_lexicon is None or self._last_lexicon.words != self.vocabulary:
+            self._last_lexicon = Lexicon(self.vocabulary, self.encoder)
         return self._last_lexicon
 
     @cached_property
@@ -214,10 +222,7 @@ class Search:
 
     def _eye(self, known: Catalogue, stay: Stay | None) -> Array:
         """Where the camera was for a stay's picture; or where it is."""
-        if stay is None and known.is_present and (position := self._db.fact("camera")):
-            return np.array(position)
-        anchor = stay.summary.keyframe if stay else keyframes.newest_anchor(self._db, known.time)
-        return keyframes.camera_position(self._db, anchor) if anchor else np.zeros(3)
+        return keyframes.camera_position(self._db, stay.summary.keyframe) if stay else known.robot
 
 
 def _of_other(query: Query, name: str) -> Query:

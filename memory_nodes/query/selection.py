@@ -62,6 +62,15 @@ class Selection:
         """Whether a thing is described by what it did. Any time is then that of the deed."""
         return self.query.is_by_change or bool(self.query.was)
 
+    @property
+    def animates(self) -> list[str]:
+        """The labels of the people or animals that it is about, if it is."""
+        meaning = self.recognition.meaning
+        kinds = meaning.kinds if meaning and meaning.is_plain else {}
+        if meaning and kinds and all(meaning.role_of(name) == "animate" for name in kinds):
+            return list(kinds)
+        return ["person"] * (self.query.asks == "people")
+
     @cached_property
     def name(self) -> str:
         """What the question calls the thing."""
@@ -94,8 +103,8 @@ class Selection:
         fit = self.places.fit(places, self.window) * t.real * (t.first <= self.window[1]) * (t.gone > self.window[0])
         return sorted(self._in_state(self._scored(fit)), key=lambda found: -found.stay.last_seen)
 
-    def changes(self) -> list[Fit]:
-        """The changes that fit, the latest first."""
+    def changes(self, among: Array | None = None) -> list[Fit]:
+        """The changes that fit, the latest first. Those of the things `among` some rows are all given, however many."""
         t, query, rows = self.known.table, self.query, self.known.rows
         asks_changes = query.asks in ("changes", "when", "who", "why")
         given = query.was + query.origin + query.destination + query.places * asks_changes
@@ -106,6 +115,7 @@ class Selection:
         )
         ends = np.minimum(end, np.append(start, 0)[t.previous]) if query.origin and query.destination else start * end
         candidates = np.flatnonzero(t.real & (t.changed > self.window[0]) & (ends * here > 0))
+        candidates = candidates if among is None else np.intersect1d(candidates, among)
         candidates = candidates[np.argsort(-t.changed[candidates], kind="stable")]
         found: list[Fit] = []
         # That the blue mug has not moved does not make the red one's move the answer.
@@ -122,7 +132,7 @@ class Selection:
                 still = query.change != "missing" or change is thing.changes[-1]
                 if fit > 0 and still and not stayed and self._is_such(change):
                     found.append(Fit(thing, change.stay, odds + 2 * math.log(fit), change))
-            if len(found) > MOST_COUNTED:
+            if len(found) > MOST_COUNTED and among is None:
                 break
         return sorted(self._in_state(found), key=lambda fit: -fit.change.before if fit.change else 0)
 

@@ -1,26 +1,22 @@
 """What users tell the memory: names, owners, and who moved a thing."""
 
 import time
-import unicodedata
-from collections.abc import Callable
 
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.actors import report_stamp
 from memory_nodes.history.catalogue import Catalogue
-from memory_nodes.history.sentences import listed
+from memory_nodes.history.sentences import listed, person
 from memory_nodes.query.answers import is_sure, ranked
 from memory_nodes.query.search import Search
+from memory_nodes.query.texts import tidy_name
 from memory_nodes.query.typed import Query
 from memory_nodes.records import Remark
 from memory_nodes.store import lessons, rooms, stays
-from memory_nodes.store.database import Database
+from memory_nodes.store.database import Database, Write
 
-MAX_NAME = 80
 _CLEARLY = 1.0
 """How far ahead of every other object one has to be for a picture to be of it."""
-
-Write = Callable[[Database], None]
 
 
 def lesson(
@@ -30,7 +26,7 @@ def lesson(
 
     A picture of a thing that has not been seen is kept, and has no id.
     """
-    name = _tidy(name)
+    name = tidy_name(name)
     if (target_id is None) == (image is None):
         raise InputError("Give either the id of an object or a room, or a picture.")
     if image is not None:
@@ -53,7 +49,7 @@ def lesson(
     remark = Remark("name", name, time.time_ns(), "user")
 
     def write(db: Database) -> None:
-        stays.add_remark(db, thing.latest.id, remark)
+        stays.add_remark(db, thing.sighted[-1].id, remark)
         lessons.drop(db, name)
 
     return thing.id, write
@@ -61,21 +57,13 @@ def lesson(
 
 def report(known: Catalogue, object_id: str, actor: str, at: int | None) -> Write:
     """How to write that someone made an object's last change, or the one at a time."""
-    thing, actor = known.thing(object_id), _tidy(actor)
+    thing, actor = known.thing(object_id), tidy_name(actor)
     changes = [change for change in thing.changes if at is None or change.after <= at <= change.noticed]
     if not actor:
         raise InputError("Say who did it.")
     if not changes:
         raise InputError(f"No change of the {thing.label} is known{'' if at is None else ' at that time'}.")
+    if deed := changes[-1].deed or (changes[-1].old or changes[-1].stay).report:
+        raise InputError(f"That change of the {thing.label} is known from a report by {person(deed.source)}.")
     stay, remark = changes[-1].old or changes[-1].stay, Remark("actor", actor, report_stamp(changes[-1]), "user")
     return lambda db: stays.add_remark(db, stay.id, remark)
-
-
-def _tidy(name: str) -> str:
-    if len(name) > MAX_NAME:
-        raise InputError(f"The name has {len(name)} characters. Give at most {MAX_NAME}.")
-    visible = "".join(c for c in unicodedata.normalize("NFKC", name) if unicodedata.category(c) != "Cf")
-    tidy = " ".join(visible.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
-    if tidy and not (tidy.isprintable() and any(letter.isalnum() for letter in tidy)):
-        raise InputError(f"{name!r} is not a name. Give printable text with a letter or a digit.")
-    return tidy

@@ -1,5 +1,6 @@
 """The typed query: what a question in words becomes, and what a program can give in its place."""
 
+import re
 import unicodedata
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
@@ -9,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from memory_nodes.errors import InputError
 from memory_nodes.records import END_OF_TIME, SECOND
 
+ID = re.compile(r"[0-9a-f]{12}")
 MAX_LENGTH = 500
 _MAX_JSON = 10_000
 

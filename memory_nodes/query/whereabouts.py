@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from memory_nodes.history.actors import actor_of
-from memory_nodes.history.events import event_of
+from memory_nodes.history.events import as_reported, event_of
 from memory_nodes.history.habits import chance_unchanged, usual_places
-from memory_nodes.history.sentences import between, duration, listed, moment, spot
+from memory_nodes.history.sentences import between, duration, listed, moment, saw, spot
 from memory_nodes.query.answers import (
     Answer,
     ago,
@@ -17,6 +17,7 @@ from memory_nodes.query.answers import (
     called,
     conditions,
     is_sure,
+    last_known,
     nothing,
     ranked,
     told_apart,
@@ -40,8 +41,15 @@ def answer_where(selection: Selection, found: Sequence[Fit] | None = None) -> An
         bar = max(fit.odds for fit in found) - _AS_GOOD
         found.sort(key=lambda fit: (fit.odds < bar, -fit.stay.last_seen))
     best, stay = found[0], found[0].stay
-    text = f"I last saw {called(selection, best)} {where(selection, best)}, {ago(selection, stay.last_seen)}"
-    if not best.thing.present:
+    text = last_known(selection, best)
+    if selection.query.asks == "last seen" and stay.report:
+        found[0] = replace(best, stay=next(s for s in reversed(best.thing.chain) if not s.report))
+        text = f"{last_known(selection, found[0])}; {text}"
+    if stay.taken:
+        text += f", but it has gone{as_reported(stay.taken)} at {moment(stay.taken.stamp)}"
+    elif stay.report and stay.report.refuted:
+        text += f", but I did not see it there at {moment(stay.report.refuted)}"
+    elif not best.thing.present:
         last = best.thing.changes[-1] if best.thing.changes else None
         actor = actor_of(selection.known, last) if last else None
         verb = f"a {actor.name} carried it off" if actor and actor.how == "seen" else "it went"
@@ -84,13 +92,14 @@ def answer_list(selection: Selection) -> Answer:
     if (meaning := selection.recognition.meaning) and meaning.largeness:
         found.sort(key=lambda fit: -meaning.largeness * fit.stay.summary.length)
     sure = [fit for fit in found if is_sure(fit)]
-    count, oldest = max(len(sure), selection.total * bool(sure)), min(fit.stay.last_seen for fit in found)
+    count, oldest = max(len(sure), selection.total * bool(sure)), min(found, key=lambda fit: fit.stay.last_seen).stay
     placed = not any(place.relation == "on" for place in selection.query.places)
     text = f"{'Yes, ' if selection.query.asks == 'exists' and sure else ''}I know of {count or 'none for sure'}"
     text += f"{conditions(selection)}: {told_apart(selection, sure, count, placed)}" if sure else conditions(selection)
     if doubtful := [fit for fit in found if fit not in sure]:
         text += f"; {told_apart(selection, doubtful)} may {'also ' * bool(sure)}fit"
-    text += "." if past else f"; I saw {'it' if len(found) == 1 else 'the stalest of them'} {ago(selection, oldest)}."
+    which = "it" if len(found) == 1 else "the stalest of them"
+    text += "." if past else f"; {saw(oldest)} {which} {ago(selection, oldest.last_seen)}."
     return replace(answer_with(selection, "answered", text, sure + doubtful), count=count)
 
 
@@ -149,7 +158,7 @@ def _where_then(selection: Selection) -> Answer:
     own = [fit for fit in found if fit.thing is best.thing and (distance(best) or not distance(fit))]
     own = sorted(own, key=lambda fit: fit.stay.first_seen)[-4:]
     seen = [f"{spot(selection.known, f.stay)} {between(f.stay.first_seen, f.stay.last_seen)}" for f in own]
-    text = f"I saw {called(selection, best)} {listed(seen, 'and then')}"
+    text = f"{saw(best.stay)} {called(selection, best)} {listed(seen, 'and then')}"
     if distance(best) > 60 * SECOND:
         text += f", but did not see it{conditions(selection)}"
     text += also_meant(selection, best, [fit for fit in found if fit.thing is not best.thing])
@@ -164,7 +173,7 @@ def _not_there_then(selection: Selection) -> Answer:
             fit = replace(fit, stay=stay)
             went = between(stay.last_seen, stay.gone or start)
             text = f"At {moment(start)}, {called(selection, fit)} had gone:"
-            text += f" I saw it {where(selection, fit)}, and it went {went}."
+            text += f" {saw(stay)} it {where(selection, fit)}, and it went {went}."
             return answer_with(selection, "absent", text, [fit])
         first = fit.thing.chain[0]
         return replace(

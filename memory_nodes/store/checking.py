@@ -19,8 +19,9 @@ _MUST_BE_EMPTY = {
     "stays follow one that is missing or has not ended": (
         "SELECT previous FROM stays WHERE previous NOTNULL EXCEPT SELECT id FROM stays WHERE gone NOTNULL"
     ),
-    "remarks and tracks are of no stay": (
-        "SELECT stay FROM remarks UNION SELECT stay FROM tracks WHERE stay NOTNULL EXCEPT SELECT id FROM aliases"
+    "remarks, reports and tracks are of no stay": (
+        "SELECT stay FROM remarks UNION SELECT stay FROM deeds UNION SELECT holder FROM deeds WHERE holder NOTNULL"
+        " UNION SELECT stay FROM tracks WHERE stay NOTNULL EXCEPT SELECT id FROM aliases"
     ),
     "blocks have no time": "SELECT x, y, z FROM blocks EXCEPT SELECT x, y, z FROM block_visits",
 }

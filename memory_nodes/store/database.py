@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from memory_nodes.errors import StoreError
 
 APPLICATION_ID = int.from_bytes(b"SMEM", "big")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Database:
@@ -70,6 +70,11 @@ class Database:
     def revise(self, name: str, value: Any) -> None:
         """Record a property anew."""
         self.run("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+
+    @property
+    def version(self) -> int:
+        """Changes whenever another connection commits."""
+        return int(self.run("PRAGMA data_version")[0][0])
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -153,3 +158,6 @@ class Database:
         steps = [formats.joinpath(f"{n + 1}.sql").read_text(encoding="utf-8") for n in range(version, FORMAT_VERSION)]
         marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
         self._connected.executescript(f"BEGIN; {''.join(steps)} {marks} COMMIT;")
+
+
+Write = Callable[[Database], None]

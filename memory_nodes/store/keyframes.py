@@ -39,9 +39,19 @@ def anchor_from(row: list[Any]) -> Anchor:
     return Anchor(anchor_id, stamp, visit, camera, Pinhole(*json.loads(lens)), unpack(pose, "f8", 4, 4))
 
 
+def anchor(db: Database, anchor_id: str) -> Anchor:
+    """By its id."""
+    return anchor_from(db.run("SELECT * FROM anchors WHERE id = ?", anchor_id)[0])
+
+
 def camera_position(db: Database, anchor_id: str) -> Array:
     """Where an anchor's camera was."""
-    return anchor_from(db.run("SELECT * FROM anchors WHERE id = ?", anchor_id)[0]).world_from_camera[:3, 3]
+    return anchor(db, anchor_id).world_from_camera[:3, 3]
+
+
+def has_picture(db: Database, anchor_id: str) -> bool:
+    """Whether an id is that of a keyframe."""
+    return bool(db.run("SELECT 1 FROM pictures WHERE anchor = ?", anchor_id))
 
 
 def newest_anchor(db: Database, by: int) -> str | None:

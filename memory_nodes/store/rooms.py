@@ -57,6 +57,16 @@ def names(db: Database) -> dict[str, str]:
     return dict(db.run("SELECT room, name FROM room_names WHERE name != '' ORDER BY id"))
 
 
+def enter(db: Database, stamp: int, room_id: str) -> None:
+    """The robot came into a room."""
+    db.run("INSERT OR IGNORE INTO entries VALUES (?, ?)", stamp, room_id)
+
+
+def entries(db: Database, since: int = 0, most: int = -1) -> list[tuple[int, str]]:
+    """When the robot came into which room, after a time. The latest come first."""
+    return db.run("SELECT stamp, room FROM entries WHERE stamp > ? ORDER BY stamp DESC LIMIT ?", since, most)
+
+
 def revision(db: Database) -> int:
     """Grows with each change to a room or a name."""
     return int(db.fact("rooms_revision") or 0)

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from memory_nodes.records import Relation, Remark, Stay, Summary
-from memory_nodes.store import tracks
+from memory_nodes.store import deeds, tracks
 from memory_nodes.store.blobs import pack, unpack
 from memory_nodes.store.database import Database
 
 _OWN = "stay IN (SELECT id FROM aliases WHERE aliases.stay = stays.id)"
 _REMARKS = f"SELECT json_group_array(json_array(id, kind, text, stamp, source, keyframe)) FROM remarks WHERE {_OWN}"
+_DEEDS = f"SELECT json_group_array({deeds.AS_JSON}) FROM deeds WHERE {_OWN}"
 _TRACK = f"SELECT {tracks.AS_JSON} FROM tracks WHERE {_OWN} ORDER BY ended DESC LIMIT 1"
 
 
@@ -53,6 +54,12 @@ def resolve(db: Database, any_id: str) -> str | None:
     """The stay that an id now stands for."""
     rows = db.run("SELECT stay FROM aliases WHERE id = ?", any_id) if any_id.isascii() else []
     return str(rows[0][0]) if rows else None
+
+
+def ids_of(db: Database, stay_ids: Iterable[str]) -> list[str]:
+    """Every id that stands for one of some stays."""
+    rows = db.run("SELECT id FROM aliases WHERE stay IN (SELECT value FROM json_each(?))", json.dumps(list(stay_ids)))
+    return [any_id for (any_id,) in rows]
 
 
 def object_of(db: Database, any_id: str) -> str | None:
@@ -98,7 +105,7 @@ def _read(db: Database, condition: str, *values: str) -> list[Stay]:
     # One value, because sqlite3 gives up the GIL for each row and may then wait for a busy thread.
     ((text,),) = db.run(
         "SELECT json_group_array(json_array(revision, stays.rowid, id, object, first_seen, last_seen, vacant, gone,"
-        f" previous, json(relations), json(({_REMARKS})), json(({_TRACK}))))"
+        f" previous, json(relations), json(({_REMARKS})), json(({_TRACK})), json(({_DEEDS}))))"
         f" FROM stays JOIN summaries ON summaries.stay = id WHERE {condition}",
         *values,
     )
@@ -113,11 +120,12 @@ def _read(db: Database, condition: str, *values: str) -> list[Stay]:
 
 
 def _stay(summary: Any, row: list[Any]) -> Stay:
-    stay_id, object_id, first, last, vacant, gone, previous, relations, remarks, track = row
+    stay_id, object_id, first, last, vacant, gone, previous, relations, remarks, track, reports = row
     related = tuple(Relation(*relation) for relation in relations)
     said = tuple(Remark(*remark[1:]) for remark in sorted(remarks, key=lambda remark: (remark[3], remark[0])))
     moved = tracks.track_from(track) if track else None
-    return Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related, said, moved)
+    done = tuple(sorted(map(deeds.deed_from, reports), key=lambda deed: (deed.stamp, deed.number)))
+    return Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related, said, moved, done)
 
 
 def _summary(row: list[Any]) -> Summary:

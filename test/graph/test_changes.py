@@ -177,11 +177,11 @@ def test_a_passer_by_is_no_object_and_takes_nothing_away(home):
 
 def test_an_unchanged_revisit_runs_no_detector_and_adds_no_picture(home):
     home.visit([*ROOM, *THINGS], orbit(60))
-    runs, pictures = home.networks.runs, home.memory._db.run("SELECT count(*) FROM pictures")
+    runs, pictures = home.networks.runs, home.memory.db.run("SELECT count(*) FROM pictures")
     home.reopen()
     home.visit([*ROOM, *THINGS], orbit(60))
     assert home.networks.runs == runs
-    assert home.memory._db.run("SELECT count(*) FROM pictures") == pictures
+    assert home.memory.db.run("SELECT count(*) FROM pictures") == pictures
 
 
 def test_a_first_miss_heals_without_an_event(home):

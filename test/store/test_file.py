@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from memory_nodes import Settings, SpatialMemory, SpatialMemoryError
+from memory_nodes import Planner, Settings, SpatialMemory, SpatialMemoryError
 from memory_nodes.errors import InputError, ModelError, StoreError
 from memory_nodes.perception.perceiver import Perceiver
 from test.home import BOOK, FRONT, MUG, PHONE, WORDS, Home
@@ -47,12 +47,12 @@ def test_the_file_is_private_marked_and_erasable(home):
     home.visit([*ROOM, MUG])
     assert {stat.S_IMODE(path.stat().st_mode) for path in home.path.parent.iterdir()} == {0o600}
     names = ("application_id", "user_version", "auto_vacuum", "journal_mode", "synchronous", "secure_delete")
-    assert [home.memory._db.run(f"PRAGMA {name}")[0][0] for name in names] == [0x534D454D, 2, 2, "wal", 2, 1]
+    assert [home.memory.db.run(f"PRAGMA {name}")[0][0] for name in names] == [0x534D454D, 3, 2, "wal", 2, 1]
 
 
 def test_confirmations_extend_one_interval(home):
     home.visit([*ROOM, MUG], [FRONT] * 100)
-    rows = home.memory._db.run("SELECT until - since FROM evidence WHERE stay = ?", home.the("mug").id)
+    rows = home.memory.db.run("SELECT until - since FROM evidence WHERE stay = ?", home.the("mug").id)
     assert rows == [(9_800_000_000,)]
 
 
@@ -189,6 +189,26 @@ def test_a_file_of_the_first_format_opens_whole(first_format, write):
         ]
         assert len(memory.voxels().surface()[0]) == 2890
     assert (first_format.read_bytes() == before) is not write
+
+
+@pytest.mark.parametrize("write", [False, True])
+def test_a_file_of_the_second_format_opens_whole(tmp_path, write):
+    (path := tmp_path / "second.db").write_bytes(
+        lzma.decompress(Path(__file__).with_name("format-2.db.xz").read_bytes())
+    )
+    with SpatialMemory(path, write=write) as memory:
+        assert memory.check() == []
+        assert [(o.name or o.label, o.status) for o in memory.objects() if o.room == "study"] == [
+            ("phone", "absent"),
+            ("Anna's mug", "present"),
+            *((label, "present") for label in ("table", "cabinet", "book")),
+        ]
+        assert [(e.kind, e.actor) for e in memory.events()] == [
+            ("disappeared", None),
+            ("moved", "Anna"),
+            ("appeared", None),
+        ]
+        assert (len(memory.voxels().surface()[0]), Planner(memory).notes(), Planner(memory).alerts()) == (2890, [], [])
 
 
 def test_a_file_of_the_first_format_can_be_extended(first_format):

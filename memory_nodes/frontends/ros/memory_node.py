@@ -120,11 +120,14 @@ class MemoryNode(LifecycleNode):
         log.info(
             "Opening %s. The first start after an installation takes a minute.", path := memory_path(self, settings)
         )
-        self._memory = LiveMemory(path, settings, remote.for_memory if remote else None)
+        self._memory = LiveMemory(path, settings, remote.for_memory if remote else None, self._nanoseconds)
         self._memory.pause(True)
         stack.callback(self._memory.close)
         stack.callback(setattr, self, "_memory", None)
         stack.enter_context(_repeating(self._report, 5 * _TICK_S))
+
+    def _nanoseconds(self) -> int:
+        return int(self.get_clock().now().nanoseconds)
 
     def _start(self) -> None:
         topics, stack = Topics(self), self._active

@@ -57,8 +57,8 @@ def _picture(request: Any) -> Array | None:
 def _ask(node: "MemoryNode", header: Header, request: srv.Ask.Request) -> dict[str, Any]:
     if request.query and request.question:
         raise InputError("Give either a question or a query.")
-    question, clock = query_from(request.query) if request.query else request.question, stamp_or_none(header.stamp)
-    answer = node.memory.ask(question, stamp_or_none(request.time), _picture(request), request.thorough, clock)
+    question = query_from(request.query) if request.query else request.question
+    answer = node.memory.ask(question, stamp_or_none(request.time), _picture(request), request.thorough, request.agent)
     return {"answer": messages.answer(header, answer)}
 
 

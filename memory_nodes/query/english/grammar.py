@@ -32,7 +32,7 @@ _CHANGES = {
     "|vanish(?:ed)?|removed?|gone|stolen?",
     "missing": "missing|no longer there",
     "appeared": "(?:turn|turned|show|showed|shown) up|(?:came|come|brought) back|(?:re)?appear(?:ed|s)?|arrived?"
-    "|added|returned|(?<=is )new|(?<=thing )new|came|come",
+    "|added|returned|(?<=is )new|(?<=thing )new|(?:came|come)(?! on(?: [,.?]|$))",
     "on": "(?:come|came|switch|turn) on",
     "off": "(?:go|went|switch|turn) off",
     "open": "opened",

@@ -115,13 +115,7 @@ def read_question(question: str, now: int, words: Words) -> Query:
 def _query(text: str, now: datetime, words: Words, inner: bool = False) -> Query:
     ahead = bool(re.search(r"\b(?:will|going to)\b", text))
     text, relative = (text, {}) if inner else _without_relative(text, now, words)
-    # Neither a dinner plate, nor my lunch, nor a name that was taught is a time.
-    text = " ".join(item.replace(" ", "_") for item in words.glued(text.split()))
-    text = re.sub(
-        rf"(?:(?<=my )|(?<='s )|(?<=the )(?={_MEAL} ))({_MEAL})(?: (\w+))?", partial(_kept_as_name, words), text
-    )
-    text, (start, end), unread = times.take_time(text, now, ahead)
-    text = " ".join(text.replace("_", " ").split())
+    text, (start, end), unread = without_time(text, now, words, ahead)
     text = _COURTESY.sub("", text.strip(" ,.;?!"))
     asks, rest, state = _opening(text, words)
     fields = Clause(rest, words, asks == "list").fields
@@ -133,6 +127,19 @@ def _query(text: str, now: datetime, words: Words, inner: bool = False) -> Query
     if state:
         fields["state"] = state
     return Query(asks=_settled(asks, fields, text, ahead), **fields)
+
+
+def without_time(
+    text: str, now: datetime, words: Words, ahead: bool = False
+) -> tuple[str, tuple[datetime | None, datetime | None], list[str]]:
+    """The rest of a text, the time that it speaks of, and any words about time that could not be read."""
+    # Neither a dinner plate, nor my lunch, nor a name that was taught is a time.
+    text = " ".join(item.replace(" ", "_") for item in words.glued(text.split()))
+    text = re.sub(
+        rf"(?:(?<=my )|(?<='s )|(?<=the )(?={_MEAL} ))({_MEAL})(?: (\w+))?", partial(_kept_as_name, words), text
+    )
+    text, window, unread = times.take_time(text, now, ahead)
+    return " ".join(text.replace("_", " ").split()), window, unread
 
 
 def _kept_as_name(words: Words, match: re.Match[str]) -> str:

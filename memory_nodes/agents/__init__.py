@@ -1,0 +1,1 @@
+"""What planners and other agents do with a memory."""

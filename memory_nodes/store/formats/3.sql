@@ -1,0 +1,81 @@
+-- What format 3 adds to format 2.
+
+-- Evidence.
+
+CREATE TABLE deeds (  -- what the robot or a person reported of a thing
+    id INTEGER PRIMARY KEY,
+    stay TEXT NOT NULL,
+    learnt INTEGER NOT NULL,
+    kind TEXT NOT NULL,  -- held, put, there, gone, opened or closed
+    stamp INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    text TEXT NOT NULL,
+    actor TEXT NOT NULL,  -- empty if it does not say who did it
+    relation TEXT NOT NULL,  -- on, in, under or near; empty for none
+    holder TEXT,  -- the stay that the relation is to
+    place TEXT NOT NULL,  -- what that, or the part of the thing that was opened, is called
+    position TEXT NOT NULL,  -- JSON: from the holder's centre, or else in the world frame
+    spots TEXT NOT NULL,  -- JSON: where it would be in sight, in the world frame
+    failure TEXT,  -- why the attempt failed; NULL if it did not
+    refuted INTEGER  -- when those spots were seen without it
+);
+CREATE INDEX deeds_by_stay ON deeds (stay);
+CREATE INDEX deeds_by_stamp ON deeds (stamp);
+
+CREATE TABLE entries (  -- each time that the robot came into a room
+    stamp INTEGER PRIMARY KEY,
+    room TEXT NOT NULL REFERENCES rooms
+);
+
+CREATE TABLE notes (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,  -- fact, preference or episode
+    text TEXT NOT NULL,
+    about TEXT,  -- an object's or a room's id
+    author TEXT NOT NULL,
+    private INTEGER NOT NULL,  -- 1 if it is for its author alone
+    time INTEGER NOT NULL,
+    learnt INTEGER NOT NULL
+);
+CREATE INDEX notes_by_about ON notes (about);
+
+CREATE TABLE watches (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL,
+    text TEXT NOT NULL,  -- as it was asked for
+    kind TEXT NOT NULL,  -- change, sight, entry or matters
+    query TEXT NOT NULL,  -- JSON: a typed query
+    message TEXT NOT NULL,
+    once INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    method TEXT NOT NULL,  -- for matters: model or rule
+    state BLOB NOT NULL  -- what its trigger has learnt
+);
+
+CREATE TABLE occurrences (  -- what each watch has met. They outlive it
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    watch TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    key TEXT NOT NULL,  -- the same however often the occurrence is met
+    kind TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    entities TEXT NOT NULL,  -- JSON: rows of id, role and label
+    handed TEXT NOT NULL,  -- JSON: ids
+    score REAL NOT NULL,
+    woke INTEGER NOT NULL,
+    useful INTEGER,  -- the planner's feedback
+    used TEXT NOT NULL,  -- JSON: the ids that it needed
+    UNIQUE (watch, key)
+);
+
+-- Derived.
+
+CREATE VIRTUAL TABLE note_words USING fts5(text, content=notes, content_rowid=number, tokenize=porter);
+CREATE TRIGGER note_added AFTER INSERT ON notes BEGIN
+    INSERT INTO note_words (rowid, text) VALUES (new.number, new.text);
+END;
+CREATE TRIGGER note_dropped AFTER DELETE ON notes BEGIN
+    INSERT INTO note_words (note_words, rowid, text) VALUES ('delete', old.number, old.text);
+END;
