@@ -39,3 +39,13 @@ class Judgement:
     wake: bool
     entities: tuple[str, ...]
     """Ids, the most useful first. Some may come from related past events."""
+
+
+def ids_of(cue: Cue, *roles: str) -> list[str]:
+    """The ids of a cue's entities in these roles, in the order of the roles."""
+    return [entity.id for role in roles for entity in cue.entities if entity.role == role]
+
+
+def outsiders(cue: Cue) -> list[str]:
+    """What the planner needed beyond the cue's own entities."""
+    return [name for name in cue.used if all(entity.id != name for entity in cue.entities)]
