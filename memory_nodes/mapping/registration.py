@@ -8,6 +8,7 @@ from numba import njit
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, are_within, invert, separation
+from memory_nodes.mapping.corners import Corners, rigid
 from memory_nodes.mapping.views import View
 
 Reference = tuple[View, Array]
@@ -98,11 +99,9 @@ def match_features(view: View, guess: Array, reference: Reference) -> Array | No
     or one textured thing that was moved would pass for a moved camera.
     """
     other, world_from_other = reference
-    (ours, our_codes), (theirs, their_codes) = _corners(view), _corners(other)
-    if min(len(ours), len(theirs)) < 12:
-        return None
-    pairs = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(our_codes, their_codes)
-    ours, theirs = ours[[m.queryIdx for m in pairs]], apply(world_from_other, theirs[[m.trainIdx for m in pairs]])
+    corners, their_corners = (Corners.of(each, count=400, levels=2, contrast=10) for each in (view, other))
+    ours, theirs = corners.paired(their_corners)
+    theirs = apply(world_from_other, theirs)
     plausible = np.linalg.norm(apply(guess, ours) - theirs, axis=1) < 0.6
     ours, theirs = ours[plausible], theirs[plausible]
     if len(ours) < 12:
@@ -115,31 +114,11 @@ def match_features(view: View, guess: Array, reference: Reference) -> Array | No
         return len(np.unique(np.floor(ours[chosen, :2] / ours[chosen, 2:] / 0.12), axis=0))
 
     triples = np.random.default_rng(0).integers(len(ours), size=(60, 3))
-    best = max((support(_rigid(ours[t], theirs[t])) for t in triples), key=spread)
+    best = max((support(rigid(ours[t], theirs[t])) for t in triples), key=spread)
     if best.sum() < max(12, 2 * support(guess).sum()) or spread(best) < max(8, 1.5 * spread(support(guess))):
         return None
-    pose = _rigid(ours[best], theirs[best])
+    pose = rigid(ours[best], theirs[best])
     return pose if separation(pose, guess)[1] < MOST_DRIFT[1] else None
-
-
-def _corners(view: View) -> tuple[Array, Array]:
-    corners, codes = cv2.ORB.create(400, nlevels=2, edgeThreshold=16, fastThreshold=10).detectAndCompute(
-        view.grey, None
-    )
-    if not corners:
-        return np.zeros((0, 3)), np.zeros((0, 32), np.uint8)
-    u, v = np.array([corner.pt for corner in corners]).T
-    depth = view.depth[v.astype(int), u.astype(int)]
-    return view.lens.lift(u, v, depth)[depth > 0], codes[depth > 0]
-
-
-def _rigid(source: Array, target: Array) -> Array:
-    """Kabsch's least-squares transform."""
-    left, _, right = np.linalg.svd((target - target.mean(axis=0)).T @ (source - source.mean(axis=0)))
-    pose = np.eye(4)
-    pose[:3, :3] = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
-    pose[:3, 3] = target.mean(axis=0) - pose[:3, :3] @ source.mean(axis=0)
-    return pose
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
