@@ -12,11 +12,12 @@ import numpy as np
 
 from memory_nodes.errors import InputError, LostError
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.history.joining import find_alignment, is_odometry, moved
 from memory_nodes.mapping.validation import checked
 from memory_nodes.perception.perceiver import Eyes
 from memory_nodes.pipeline import Pipeline
 from memory_nodes.records import SECOND, Frame
-from memory_nodes.settings import SourceSettings
+from memory_nodes.settings import Align, SourceSettings
 from memory_nodes.sources.gravity import find_up, level
 from memory_nodes.sources.opening import open_recording
 from memory_nodes.sources.recording import Recording
@@ -26,6 +27,7 @@ log = logging.getLogger("memory_nodes")
 
 _SAMPLE = 24
 _READ_AHEAD = 8
+_REMEDIES = " To find where they fit, give --align always; if the two frames are one, --align never."
 
 
 @dataclass
@@ -63,6 +65,7 @@ def play(
     recordings: Sequence[Recording],
     start: int | None,
     progress: Callable[[BuildReport], None],
+    align: Align = "auto",
 ) -> BuildReport:
     """Take in recordings, the earliest first. With `start`, all are shifted alike so that the first begins then."""
     lengths = [recording.length or 0 for recording in recordings]
@@ -71,10 +74,10 @@ def play(
     shift = 0 if start is None else start - recordings[0].start
     for recording in recordings:
         warned, clock_offset = len(recording.warnings), 0
-        _check_world(db, pipeline, recording)
+        transform = _join(db, pipeline, recording, align)
         with ThreadPoolExecutor(1) as reader:
             for frame in _read_ahead(reader, recording.frames()):
-                outcome = pipeline.observe(checked(replace(frame, stamp=frame.stamp + shift)), eyes)
+                outcome = pipeline.observe(moved(checked(replace(frame, stamp=frame.stamp + shift)), transform), eyes)
                 if outcome.dropped:
                     report.dropped[outcome.dropped] += 1
                 elif outcome.clock_offset not in (clock_offset, 0):
@@ -98,7 +101,7 @@ def play(
     return report
 
 
-def settle_world(db: Database, world_frame: str | None, up: Callable[[], Array]) -> None:
+def settle_world(db: Database, world_frame: str | None, up: Callable[[], Array], remedies: str = "") -> None:
     """The first input fixes the memory's world frame and up direction."""
     if db.fact("world_from_source") is None:
         db.settle("world_from_source", level(found := up()).tolist())
@@ -107,18 +110,32 @@ def settle_world(db: Database, world_frame: str | None, up: Callable[[], Array])
     if world_frame and (known := db.settle("world_frame", world_frame)) != world_frame:
         raise InputError(
             f"The memory is in the frame {known!r}, but these poses are in {world_frame!r}. "
-            f"Give --world-frame {known}, or build another memory."
+            f"Give --world-frame {known}, or build another memory.{remedies}"
         )
 
 
-def _check_world(db: Database, pipeline: Pipeline, recording: Recording) -> None:
+def _join(db: Database, pipeline: Pipeline, recording: Recording, align: Align) -> Array | None:
+    """Check that a recording belongs in the memory's world, and give the transform that its poses need, if any."""
     sample = [checked(frame) for frame in recording.sample(_SAMPLE)]
-    settle_world(db, recording.world_frame, lambda: find_up(sample))
-    if not pipeline.vouch_for(sample):
+    name, keyframes = recording.world_frame, pipeline.album.index
+    renamed = name is not None and db.fact("world_frame") not in (None, name)
+    aligns = bool(keyframes.all) and (align == "always" or (align == "auto" and is_odometry(name)))
+    settle_world(db, None if aligns or (renamed and align == "never") else name, lambda: find_up(sample), _REMEDIES)
+    fits, transform = pipeline.vouch_for(sample), None
+    if aligns:
+        pipeline.commit()  # Frames are located among the keyframes that are in the file.
+        transform = find_alignment(db, keyframes, recording, sample, may_fit=fits, prefer=renamed or align == "always")
+        if transform is not None:
+            fits = pipeline.vouch_for([moved(frame, transform) for frame in sample])
+        elif name:
+            db.settle("world_frame", name)
+    if not fits:
+        remedy = "" if aligns else "give --align always to find where it fits, "
         raise LostError(
             "The robot is lost: this recording's walls and furniture contradict the map, so none of it was used. "
-            "Localise against the same map as before, or build another memory."
+            f"Localise against the same map as before, {remedy}or build another memory."
         )
+    return transform
 
 
 def _read_ahead(reader: ThreadPoolExecutor, frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -8,6 +8,8 @@ from pydantic.fields import FieldInfo
 
 from memory_nodes.errors import InputError
 
+Align = Literal["auto", "always", "never"]
+
 
 class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -27,6 +29,11 @@ class SourceSettings(_Section):
     depth_info_topic: str | None = Field(default=None, description="CameraInfo topic of the depth image.")
     pose_topic: str | None = Field(default=None, description="Odometry or pose topic, to use in place of tf.")
     world_frame: str | None = Field(default=None, description="The fixed tf frame, such as map or odom.")
+    align: Align = Field(
+        default="auto",
+        description="Whether a build aligns a recording to the memory: auto does if its poses are odometry and are not "
+        "seen to fit; never takes them to be in the memory's frame as they are.",
+    )
     camera_frame: str | None = Field(default=None, description="The optical tf frame of the colour camera.")
     max_skew_s: float = Field(
         default=0.05, ge=0, le=1, description="Most seconds between a colour image and its depth."
@@ -102,6 +109,7 @@ class NodeSettings(_Section):
     replayed: bool = Field(
         default=False, description="The replay node is the input, and has applied the settings of the recording."
     )
+    allow_erasing: bool = Field(default=False, description="Serve the requests that erase or correct what is stored.")
     autostart: bool = Field(default=True, description="Configure and activate without a lifecycle manager.")
 
 

@@ -22,6 +22,7 @@ from memory_nodes.store.database import Database
 
 log = logging.getLogger("memory_nodes")
 
+_AMPLE = 8
 _THOROUGH = 96
 """About how many frames from all through a recording are tried, if its sample settles nothing."""
 
@@ -50,10 +51,12 @@ def find_alignment(
     def is_confirmed() -> bool:
         return may_fit and origin.confirms(world_from_source, cameras)
 
-    for frame in sample:
+    for frame in [*sample[::3], *sample[1::3], *sample[2::3]]:
         origin.consider(frame)
         if not prefer and origin.located >= LEAST_AGREEING and is_confirmed():
             return None
+        if origin.located >= _AMPLE and origin.agreed() is not None:
+            break
     if origin.agreed() is None:
         if is_confirmed() or (may_fit and not origin.located and _fits_by_shape(db, keyframes, sample)):
             return None

@@ -41,15 +41,23 @@ def is_known_elsewhere(view: View, pose: Array, keyframes: Keyframes, taken_by: 
     return fit.agreeing > 0.7 and fit.upright > 0.08 and fit.intruding + fit.missing < 0.03
 
 
+def standings(frames: Sequence[Frame], keyframes: Keyframes) -> list[Standing]:
+    """What each frame says about its pose, once the drift is taken out."""
+    found = [Standing.UNTESTED] * len(frames)
+    for i, frame in enumerate(frames):
+        view, pose = View.of(frame), frame.world_from_camera
+        if references := [keyframes.reference(k) for k in keyframes.guides(view, pose)]:
+            found[i] = standing(search(view, [pose], references, register(view, pose, references, ())), references)
+    return found
+
+
 def is_elsewhere(frames: Sequence[Frame], keyframes: Keyframes) -> bool:
     """Whether frames from all over a recording contradict the keyframes, as when it was made with another origin."""
-    views, standings = [(View.of(frame), frame.world_from_camera) for frame in frames if keyframes.all], []
-    for view, pose in views:
-        if references := [keyframes.reference(k) for k in keyframes.guides(view, pose)]:
-            fit = search(view, [pose], references, register(view, pose, references, ()))
-            standings.append(standing(fit, references))
-    against = standings.count(Standing.CONTRADICTS)
-    bar = max(standings.count(Standing.AGREES), 0.1 * len(frames))
+    if not keyframes.all:
+        return False
+    found = standings(frames, keyframes)
+    against = found.count(Standing.CONTRADICTS)
+    bar = max(found.count(Standing.AGREES), 0.1 * len(frames))
     if against <= bar < len(frames) / 2:
-        against += sum(is_known_elsewhere(view, pose, keyframes, END_OF_TIME) for view, pose in views)
+        against += sum(is_known_elsewhere(View.of(f), f.world_from_camera, keyframes, END_OF_TIME) for f in frames)
     return against > bar

@@ -11,7 +11,7 @@ from memory_nodes.perception.upright import turned
 from memory_nodes.records import SECOND
 from test.home import BOOK, FRONT, MUG, PHONE
 from test.scenes import ROOM, START, Box, look_at, orbit, render
-from test.sources.writers import write_tum
+from test.sources.writers import write_bag
 
 SCENE = [*ROOM, MUG, PHONE, BOOK]
 EVERYTHING = ["book", "cabinet", "mug", "phone", "table"]
@@ -95,10 +95,10 @@ def test_a_robot_that_boots_in_the_wrong_place_is_lost_and_harms_nothing(home):
     assert home.watch(SCENE, orbit(60)[:10])[-1].dropped is None
 
 
-def test_a_recording_with_another_origin_is_refused(tmp_path):
+def test_a_recording_in_a_map_with_another_origin_is_refused(tmp_path):
     frames = [render(SCENE, pose, 0.1 * i) for i, pose in enumerate(orbit(40))]
-    write_tum(tmp_path / "first", frames)
-    write_tum(tmp_path / "second", [off_by(offset(2, 0, 90))(frame) for frame in frames])
+    write_bag(tmp_path / "first", frames)
+    write_bag(tmp_path / "second", [off_by(offset(2, 0, 90))(frame) for frame in frames])
     with SpatialMemory(tmp_path / "m.db", Settings(objects=False), write=True) as memory:
         memory.build(tmp_path / "first")
         surface = memory.voxels().surface()[0]
