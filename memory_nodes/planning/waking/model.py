@@ -11,7 +11,7 @@ from memory_nodes.planning.waking.graph import graph_of
 from memory_nodes.planning.waking.state import Learnt, digests, packed, unpacked
 
 _THRESHOLD = 0.064
-"""On simulated homes, this keeps 95% of what matters."""
+"""On simulated homes, this keeps about 95% of what matters."""
 _RETRAIN_SHARE, _RETRAIN_ANSWERS = 0.25, 150
 
 
