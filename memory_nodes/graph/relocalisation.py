@@ -22,6 +22,7 @@ _MOST_DIFFERING, _MOST_DIFFERING_IN_DETAIL = 0.3, 0.08
 """For each firm patch that matches. Outlines match wherever the shape does, as on the far side of a cabinet."""
 _STEPS = np.outer((-1, 1), np.arange(0.4, 1.0, 0.04)).ravel()
 """In metres or radians, along what depth leaves open. A bare corridor fits at each, and a tiled floor at some."""
+_DIFFERS = "The most similar place in the memory differs too much: this is another one, or it has changed."
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +69,12 @@ class Relocaliser:
         if not ranked:
             return "No keyframe shows this place, or the view is too bare to recognise it by."
         best = ranked[0]
-        if doubt := _doubt(best, candidates):
+        if doubt := _doubt(best):
             return doubt
-        if any(_is_rival(other, best, candidates) for other in ranked[1:]):
+        in_detail = best.resemblance.differing & candidates.compare(best.pose, best.keyframes, fine=True).differing
+        if _exceeds(best, in_detail, _MOST_DIFFERING_IN_DETAIL):
+            return _DIFFERS
+        if any(_is_rival(other, best) for other in ranked[1:]):
             return "The view fits more than one place in the memory."
         if best.loose.shape[1] >= 3:
             return "The view shows one flat surface, whose pattern may repeat elsewhere."
@@ -81,24 +85,19 @@ class Relocaliser:
         return best
 
 
-def _doubt(candidate: Candidate, candidates: Candidates) -> str | None:
+def _doubt(candidate: Candidate) -> str | None:
     """Why the evidence for a pose falls short, if it does."""
-    fit, resemblance = candidate.fit, candidate.resemblance
+    fit = candidate.fit
     if candidate.support < _LEAST_PATCHES or fit.agreeing < _LEAST_AGREEING:
         return "No keyframe shows enough of this place, or the view is too bare to recognise it by."
-    matching, differing = (resemblance.matching & resemblance.firm).sum(), resemblance.differing
-    in_detail = differing & candidates.compare(candidate.pose, candidate.keyframes, fine=True).differing
-    if (
-        fit.intruding + fit.missing > _MOST_AGAINST * fit.agreeing
-        or differing.sum() > _MOST_DIFFERING * matching
-        or in_detail.sum() > _MOST_DIFFERING_IN_DETAIL * matching
-    ):
-        return "The most similar place in the memory differs too much: this is another one, or it has changed."
-    return None
+    by_depth = fit.intruding + fit.missing > _MOST_AGAINST * fit.agreeing
+    return _DIFFERS if by_depth or _exceeds(candidate, candidate.resemblance.differing, _MOST_DIFFERING) else None
 
 
-def _is_rival(other: Candidate, best: Candidate, candidates: Candidates) -> bool:
-    """One that would pass by itself is a rival even if it is beaten: of two like rooms, the better seen one wins."""
-    if other.is_beside(best):
-        return False
-    return not best.resemblance.beats(other.resemblance) or not _doubt(other, candidates)
+def _exceeds(candidate: Candidate, patches: Array, share: float) -> bool:
+    return bool(patches.sum() > share * (candidate.resemblance.matching & candidate.resemblance.firm).sum())
+
+
+def _is_rival(other: Candidate, best: Candidate) -> bool:
+    """One that is plausible by itself is a rival even if it is beaten: of two like rooms, the better seen one wins."""
+    return not other.is_beside(best) and not (best.resemblance.beats(other.resemblance) and _doubt(other))
