@@ -78,7 +78,8 @@ class SpatialMemory:
                 self.check_watches()
         finally:
             self._pipeline = None
-            self.db.close()
+            with self._lock:
+                self.db.close()
 
     def observe(self, frame: Frame) -> "Outcome":
         """Take in one frame. What it changes is durable within half a second of further frames, or on `close`."""
@@ -262,9 +263,15 @@ class SpatialMemory:
     def save_picture(self, keyframe_id: str, box: tuple[int, ...], out: str | os.PathLike[str]) -> None:
         """Write a keyframe as PNG or JPEG, with an object's or a match's box drawn on it."""
         from memory_nodes.export.files import write_file
+
+        write_file(Path(out), self.outlined(keyframe_id, box, Path(out).suffix), self.path)
+
+    def outlined(self, keyframe_id: str, box: tuple[int, ...], suffix: str = ".jpg") -> bytes:
+        """The content of such a file."""
         from memory_nodes.export.pictures import encoded, outlined
 
-        write_file(Path(out), encoded(outlined(self.picture(keyframe_id), box), Path(out).suffix), self.path)
+        with self.snapshot():
+            return encoded(outlined(self.picture(keyframe_id), box), suffix)
 
     def voxels(self) -> "VoxelMap":
         """The voxel map."""

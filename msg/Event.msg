@@ -10,3 +10,4 @@ geometry_msgs/Point[<=1] destination  # In metres; empty for "disappeared".
 string text  # One sentence.
 string state  # The new one, for "changed".
 string actor  # Who was seen, or reported, to do it; empty if that is not known.
+string source  # Who reported it; empty if it was seen.

@@ -13,3 +13,4 @@ float32 chance  # From 0 to 1: that it is there at the time of the question.
 string room_name  # Empty for none.
 string colour  # In words.
 string detail  # What tells it from the other matches.
+string source  # Who reported it; empty if it was seen.

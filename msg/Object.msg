@@ -18,3 +18,4 @@ string room_name  # Empty for none.
 string colour  # In words.
 string state  # "open", "closed", "on" or "off"; empty where that cannot be told.
 string name  # The one that was taught; empty for none.
+string source  # Who reported it; empty if it was seen.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from memory_nodes.errors import InputError
+from memory_nodes.export.notes import read_text
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.memory import SpatialMemory
 from memory_nodes.planning.context import Briefing, Context
@@ -124,18 +125,26 @@ class Planner:
             write(Edits((), (), (note,)).write)
         return note
 
+    def markdown(self) -> str:
+        """The notes that the agent can see, for a person to edit."""
+        with self.memory.reading() as known:
+            return self._notebook(known).markdown()
+
+    def edit_notes(self, markdown: str, name: object = "The Markdown") -> Edits:
+        """Apply what was edited, added and deleted in such a text: all of it, or nothing."""
+        with self.memory.amending() as (known, write):
+            write((edits := self._notebook(known).edits(markdown, name)).write)
+        return edits
+
     def export_notes(self, out: str | os.PathLike[str]) -> None:
-        """Write the notes that the agent can see as Markdown."""
+        """Write that Markdown to a file."""
         from memory_nodes.export.files import write_file
 
-        with self.memory.reading() as known:
-            write_file(Path(out), self._notebook(known).markdown(), self.memory.path)
+        write_file(Path(out), self.markdown().encode(), self.memory.path)
 
     def import_notes(self, path: str | os.PathLike[str]) -> Edits:
-        """Apply what was edited, added and deleted in such a file: all of it, or nothing."""
-        with self.memory.amending() as (known, write):
-            write((edits := self._notebook(known).edits(Path(path))).write)
-        return edits
+        """Read such a file back."""
+        return self.edit_notes(read_text(Path(path)), path)
 
     def watch(self, request: str, trigger: Literal["model", "rule"] | None = None) -> Watch:
         """Add a standing request, such as "tell me when the keys leave the hall". The same one is kept once.

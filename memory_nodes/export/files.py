@@ -57,3 +57,12 @@ def write_file(path: Path, content: bytes, memory: Path) -> None:
             draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def make_folder(path: Path) -> Path:
+    """Unless it is there."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from error
+    return path

@@ -41,7 +41,7 @@ def digest(kind: str, private: bool, text: str, about: str | None) -> str:
     return hashlib.blake2b(f"{kind} {private} {about} {text}".encode(), digest_size=4).hexdigest()
 
 
-def as_markdown(notes: list[Note], titles: dict[str, str]) -> bytes:
+def as_markdown(notes: list[Note], titles: dict[str, str]) -> str:
     """`titles` says what each id is called."""
     lines = ["# Notes", "", _HELP]
     for about in dict.fromkeys([None, *(note.about for note in notes)]):
@@ -49,24 +49,30 @@ def as_markdown(notes: list[Note], titles: dict[str, str]) -> bytes:
         for note in (note for note in notes if note.about == about):
             lines.append(f"- [{note.kind}{', private' * note.private}] {escaped(note.text)} <!-- {note.id} -->")
     marks = (f"{note.id}.{digest(note.kind, note.private, note.text, note.about)}" for note in notes)
-    return "\n".join([*lines, "", "<!-- exported:", *marks, "-->", ""]).encode()
+    return "\n".join([*lines, "", "<!-- exported:", *marks, "-->", ""])
 
 
-def read_markdown(path: Path) -> tuple[list[Item], dict[str, str]]:
-    """Its notes; and by id, the digest of each that it was exported with."""
+def read_text(path: Path) -> str:
+    """Of a Markdown file."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is larger than {MOST_BYTES // 10**6} MB, which is too much for notes.")
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+
+
+def read_markdown(text: str, name: object) -> tuple[list[Item], dict[str, str]]:
+    """Its notes; and by id, the digest of each that it was exported with. `name` is for errors."""
+    if len(text) > MOST_BYTES:
+        raise InputError(f"{name} is larger than {MOST_BYTES // 10**6} MB, which is too much for notes.")
     marks = (mark.lower().partition(".") for found in _LIST.findall(text) for mark in found.split())
-    return list(_items(path, text)), {key: value for key, _, value in marks}
+    return list(_items(name, text)), {key: value for key, _, value in marks}
 
 
-def _items(path: Path, text: str) -> Iterator[Item]:
+def _items(name: object, text: str) -> Iterator[Item]:
     """Each paragraph is a note, whether or not it is in a list, so that nothing that was typed is passed over."""
     from markdown_it import MarkdownIt
     from markdown_it.common.utils import unescapeAll
@@ -79,7 +85,7 @@ def _items(path: Path, text: str) -> Iterator[Item]:
             is_general = opening.tag == "h1" or content.casefold() == GENERAL.casefold()
             heading = "" if is_general and not re.search(r"[0-9a-f]{12}", content) else unescapeAll(content)
         elif len(ids) > 1 or (content.startswith("<!--") and part.type == "html_block"):
-            raise InputError(f"{path}, line {line}: a comment is not closed, or two notes run together in one item.")
+            raise InputError(f"{name}, line {line}: a comment is not closed, or two notes run together in one item.")
         elif content:
             tags = _TAGS.match(content)
             words = re.findall(r"\w+", tags[1].lower()) if tags else []

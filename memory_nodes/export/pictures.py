@@ -10,11 +10,11 @@ from memory_nodes.geometry.arrays import Array
 
 
 def outlined(picture: Array, box: tuple[int, ...]) -> Array:
-    """A copy of an RGB picture with a box drawn on it."""
+    """A copy of an RGB picture with a box drawn on it, unless that is empty."""
     import cv2
 
     canvas = picture.copy()
-    for colour, width in (((0, 0, 0), 4), ((255, 255, 0), 2)):
+    for colour, width in (((0, 0, 0), 4), ((255, 255, 0), 2)) if box else ():
         cv2.rectangle(canvas, (box[0] - 2, box[1] - 2), (box[2] + 1, box[3] + 1), colour, width)
     return canvas
 

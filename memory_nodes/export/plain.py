@@ -3,6 +3,7 @@
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from memory_nodes.records import SECOND
@@ -14,12 +15,16 @@ _NAMES = {"origin": "from", "destination": "to"}
 
 
 def plain(value: Any) -> Any:
-    """Lists and dicts in place of tuples and dataclasses."""
+    """Lists and dicts in place of tuples, arrays and dataclasses."""
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_defaults=True)
     if is_dataclass(value):
         items = ((field.name, getattr(value, field.name)) for field in fields(value))
         return {_NAMES.get(name, name): _seconds(item) if name in _TIMES else plain(item) for name, item in items}
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray):
+        return value.tolist()
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 

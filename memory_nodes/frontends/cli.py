@@ -1,19 +1,26 @@
 """The `spatial-memory` command."""
 
-import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from memory_nodes.errors import InputError, SpatialMemoryError
-from memory_nodes.frontends import terminal
+from memory_nodes.frontends import planner_commands, terminal
+from memory_nodes.frontends.commands import (
+    TIME,
+    Agent,
+    At,
+    File,
+    Json,
+    ObjectName,
+    open_memory,
+    open_to_amend,
+    print_json,
+)
 from memory_nodes.frontends.options import settings_from, time_from, with_settings
 from memory_nodes.settings import LanguageSettings, ModelSettings, Settings, SourceSettings
-
-if TYPE_CHECKING:
-    from memory_nodes.memory import SpatialMemory
 
 app = typer.Typer(
     help="A robot's long-term memory of places and things.",
@@ -21,14 +28,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-
-File = Annotated[Path, typer.Argument(help="The memory file.", show_default=False)]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-_TIME = "Unix seconds or ISO 8601."
-At = Annotated[str | None, typer.Option(help=f"As known at this time. {_TIME}")]
-ObjectName = Annotated[
-    str, typer.Argument(metavar="OBJECT", help="Its id, or a name that only it has.", show_default=False)
-]
+app.add_typer(planner_commands.app)
 
 
 @app.command()
@@ -36,15 +36,15 @@ ObjectName = Annotated[
 def build(
     inputs: Annotated[list[Path], typer.Argument(help="Bags or data-set folders.", show_default=False)],
     memory: Annotated[Path, typer.Option(help="The memory file to create or extend.", show_default=False)],
-    start: Annotated[str | None, typer.Option(help=f"Shift the recording to begin then. {_TIME}")] = None,
+    start: Annotated[str | None, typer.Option(help=f"Shift the recording to begin then. {TIME}")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Create or extend a memory from recordings."""
     settings, begins = settings_from(options), time_from(start)
-    with _open(memory, settings, write=True) as opened, terminal.progress_bar() as progress:
+    with open_memory(memory, settings, write=True) as opened, terminal.progress_bar() as progress:
         report = opened.build(*inputs, start=begins, progress=progress)
-    _print(report) if as_json else terminal.show_report(report, memory)
+    print_json(report) if as_json else terminal.show_report(report, memory)
 
 
 @app.command()
@@ -55,42 +55,41 @@ def objects(
     as_json: Json = False,
 ) -> None:
     """List the objects."""
-    with _open(file) as memory:
+    with open_memory(file) as memory:
         found = memory.objects(time_from(at))
         if pictures:
-            try:
-                pictures.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise InputError(f"Cannot make the folder {pictures}: {error.strerror}.") from error
+            from memory_nodes.export.files import make_folder
+
+            make_folder(pictures)
             for thing in found:
                 memory.save_picture(thing.keyframe_id, thing.box, pictures / f"{thing.id}.jpg")
-    _print(found) if as_json else terminal.show_objects(found)
+    print_json(found) if as_json else terminal.show_objects(found)
 
 
 @app.command()
 def events(file: File, at: At = None, as_json: Json = False) -> None:
     """List what appeared, moved, disappeared and changed its state."""
-    with _open(file) as memory:
+    with open_memory(file) as memory:
         found = memory.events(at=time_from(at))
-    _print(found) if as_json else terminal.show_events(found)
+    print_json(found) if as_json else terminal.show_events(found)
 
 
 @app.command()
 def rooms(file: File, at: At = None, as_json: Json = False) -> None:
     """List the rooms, with their doors and frontiers."""
-    with _open(file) as memory:
+    with open_memory(file) as memory:
         found = memory.rooms(time_from(at))
-    _print(found) if as_json else terminal.show_rooms(found)
+    print_json(found) if as_json else terminal.show_rooms(found)
 
 
 @app.command()
 @with_settings(ModelSettings)
 def history(file: File, thing: ObjectName, at: At = None, as_json: Json = False, **options: Any) -> None:
     """Tell an object's story."""
-    with _open(file, settings_from(options)) as memory, memory.snapshot():
+    with open_memory(file, settings_from(options)) as memory, memory.snapshot():
         spans = memory.history(object_id := memory.identify(thing, then := time_from(at)), then)
         changes = memory.events(at=then, object_id=object_id)
-    _print(spans) if as_json else terminal.show_history(spans, changes)
+    print_json(spans) if as_json else terminal.show_history(spans, changes)
 
 
 @app.command()
@@ -99,9 +98,10 @@ def ask(
     file: File,
     question: Annotated[str, typer.Argument(help='Such as "where is the mug?"', show_default=False)],
     typed: Annotated[bool, typer.Option("--typed", help="The question is a typed query, as JSON.")] = False,
-    now: Annotated[str | None, typer.Option(help=f"Answer from what had been seen by then. {_TIME}")] = None,
+    now: Annotated[str | None, typer.Option(help=f"Answer from what had been seen by then. {TIME}")] = None,
     image: Annotated[Path | None, typer.Option(help="Ask about the thing in this picture.")] = None,
     picture: Annotated[Path | None, typer.Option(help="Write the answer's picture to this .png or .jpg.")] = None,
+    agent: Agent = "",
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -109,12 +109,12 @@ def ask(
     from memory_nodes.export.pictures import read_picture
     from memory_nodes.query.typed import query_from
 
-    with _open(file, settings_from(options)) as memory:
+    with open_memory(file, settings_from(options)) as memory:
         asked = query_from(question) if typed else question
-        answer = memory.ask(asked, time_from(now), read_picture(image, image) if image else None)
+        answer = memory.ask(asked, time_from(now), read_picture(image, image) if image else None, agent=agent)
         if picture and answer.matches:
             memory.save_picture(answer.matches[0].keyframe_id, answer.matches[0].box, picture)
-    _print(answer) if as_json else terminal.show_answer(answer, picture)
+    print_json(answer) if as_json else terminal.show_answer(answer, picture)
 
 
 @app.command()
@@ -130,10 +130,10 @@ def teach(
     """Name an object or a room. An empty name takes one away."""
     from memory_nodes.export.pictures import read_picture
 
-    with _open_to_amend(file, settings_from(options)) as memory:
+    with open_to_amend(file, settings_from(options)) as memory:
         named = memory.teach(name, target_id, read_picture(image, image) if image else None)
     text = f"Taught {named}." if named else "I have not seen that thing for sure, so I keep the picture to know it by."
-    _print({"id": named}) if as_json else terminal.say(text)
+    print_json({"id": named}) if as_json else terminal.say(text)
 
 
 @app.command()
@@ -141,13 +141,13 @@ def report(
     file: File,
     thing: ObjectName,
     by: Annotated[str, typer.Option(help="Who did it.", show_default=False)],
-    at: Annotated[str | None, typer.Option(help=f"A time within the change, if not the last. {_TIME}")] = None,
+    at: Annotated[str | None, typer.Option(help=f"A time within the change, if not the last. {TIME}")] = None,
     as_json: Json = False,
 ) -> None:
     """Say who moved an object."""
-    with _open_to_amend(file) as memory:
+    with open_to_amend(file) as memory:
         memory.report(object_id := memory.identify(thing), by, time_from(at))
-    _print({"id": object_id}) if as_json else terminal.say(f"Noted for {object_id}.")
+    print_json({"id": object_id}) if as_json else terminal.say(f"Noted for {object_id}.")
 
 
 @app.command()
@@ -155,11 +155,11 @@ def report(
 def caption(file: File, as_json: Json = False, **options: Any) -> None:
     """Have a vision-language model describe each object that it has not yet. Ctrl-C keeps what is done."""
     count = 0
-    with _open_to_amend(file, settings_from(options)) as memory:
+    with open_to_amend(file, settings_from(options)) as memory:
         for count, remark in enumerate(memory.caption(), 1):
             if not as_json:
                 terminal.say(f"{count}. {remark.text}")
-    _print({"captions": count}) if as_json else terminal.say(f"{count} new captions.")
+    print_json({"captions": count}) if as_json else terminal.say(f"{count} new captions.")
 
 
 @app.command()
@@ -170,21 +170,21 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the map or the scene graph for another tool."""
-    with _open(file) as memory:
+    with open_memory(file) as memory:
         memory.export(out, time_from(at))
-    _print({"written": str(out)}) if as_json else terminal.say(f"Wrote {out}.")
+    print_json({"written": str(out)}) if as_json else terminal.say(f"Wrote {out}.")
 
 
 @app.command()
 def check(file: File, as_json: Json = False) -> None:
     """Look for damage in a memory file. The exit status is 1 if there is any."""
     try:
-        with _open(file) as memory:
+        with open_memory(file) as memory:
             problems = memory.check()
     except SpatialMemoryError as error:
         problems = [str(error)]
     if as_json:
-        _print({"ok": not problems, "problems": problems})
+        print_json({"ok": not problems, "problems": problems})
     elif not problems:
         terminal.say(f"{file} is whole.")
     if problems:
@@ -213,7 +213,7 @@ def doctor(
         except ImportError as error:
             raise InputError(f"ROS cannot be reached ({error}). Source its setup file, or name a bag.") from None
         diagnosis = listen(settings, seconds)
-    _print(diagnosis) if as_json else terminal.show_diagnosis(diagnosis)
+    print_json(diagnosis) if as_json else terminal.show_diagnosis(diagnosis)
     if not diagnosis.ok:
         raise SpatialMemoryError("\n".join(diagnosis.problems))
 
@@ -231,7 +231,7 @@ def demo(
 
     with terminal.progress_bar(resumes=False) as progress:
         found = tour(settings_from(options), picture, memory, progress)
-    _print(found) if as_json else terminal.show_tour(found, memory)
+    print_json(found) if as_json else terminal.show_tour(found, memory)
 
 
 @app.command()
@@ -254,22 +254,3 @@ def main() -> None:
     except SpatialMemoryError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
-
-
-def _open(path: Path, settings: Settings | None = None, write: bool = False) -> "SpatialMemory":
-    from memory_nodes.memory import SpatialMemory
-
-    return SpatialMemory(path, settings, write=write)
-
-
-def _open_to_amend(path: Path, settings: Settings | None = None) -> "SpatialMemory":
-    """A mistyped name must not make a new memory."""
-    if not path.exists():
-        _open(path)
-    return _open(path, settings, write=True)
-
-
-def _print(value: Any) -> None:
-    from memory_nodes.export.plain import plain
-
-    print(json.dumps(plain(value)))

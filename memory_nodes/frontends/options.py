@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, TypeVar
@@ -75,3 +76,13 @@ def time_from(text: str | None) -> int | None:
     raise InputError(
         f"{text!r} is not a time from 1970 to 2200. Give Unix seconds, or ISO 8601 as in 2025-03-01T12:00."
     )
+
+
+def numbers_from(text: str | None, option: str, form: str) -> tuple[float, ...] | None:
+    """Such as 1.5,-2 for the form X,Y."""
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if len(numbers := tuple(map(float, text.strip("()[] ").split(",")))) == len(form.split(",")):
+            return numbers
+    raise InputError(f"{option} {text!r}: give {form} in metres.")

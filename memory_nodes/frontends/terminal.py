@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from memory_nodes.history.events import Event
     from memory_nodes.history.listing import Object
     from memory_nodes.history.spans import Span
+    from memory_nodes.planning.exploring import Advice
+    from memory_nodes.planning.steps import Report, Step
+    from memory_nodes.planning.viewpoints import Viewpoint
+    from memory_nodes.planning.watches import Alert
     from memory_nodes.query.answers import Answer
+    from memory_nodes.records import Note, Watch
     from memory_nodes.sources.doctor import Diagnosis
 
 
@@ -125,6 +130,8 @@ def show_history(spans: "list[Span]", events: "list[Event]") -> None:
 def show_answer(answer: "Answer", picture: Path | None) -> None:
     """The sentence, then the evidence."""
     say(answer.text)
+    if answer.notes:
+        show_notes(answer.notes)
     if len(answer.events) > 3:
         show_events(list(answer.events))
     elif answer.matches:
@@ -142,6 +149,52 @@ def show_answer(answer: "Answer", picture: Path | None) -> None:
         ]
         _table(("Object", "Label", "Score", "Status", "Still there", "Position (m)", "Keyframe"), rows)
         say(f"Wrote {picture}." if picture else "Add --picture FILE.jpg to see it.")
+
+
+def show_advice(advice: "Advice") -> None:
+    """The answer, what it lacks, and where to look."""
+    say(advice.answer.text)
+    say(advice.text)
+    if advice.shortfall and advice.viewpoints:
+        show_viewpoints(advice.viewpoints)
+
+
+def show_viewpoints(viewpoints: "Sequence[Viewpoint]") -> None:
+    """A row per viewpoint."""
+    rows = [
+        (_point((v.x, v.y)), f"{v.yaw:5.2f}", f"{v.chance:.2f}", f"{v.travel:.1f}", v.room or "", v.reason)
+        for v in viewpoints
+    ]
+    _table(("From (m)", "Yaw", "Chance", "Travel (m)", "Room", "Why"), rows) if rows else say("Nowhere needs a look.")
+
+
+def show_steps(steps: "list[Step]", reports: "list[Report]") -> None:
+    """The steps, then the reports."""
+    from memory_nodes.history.sentences import moment
+
+    say("\n".join(f"{n}. {step.text}" for n, step in enumerate(steps, 1)) or "The robot holds it.")
+    if reports:
+        _table(
+            ("Time", "Source", "Report", "Verdict"), [(moment(r.time), r.source, r.text, r.verdict) for r in reports]
+        )
+
+
+def show_notes(notes: "Sequence[Note]") -> None:
+    """A row per note."""
+    rows = [(n.id, n.kind + ", private" * n.private, n.about or "", n.author, n.text) for n in notes]
+    _table(("Id", "Kind", "About", "Author", "Note"), rows) if rows else say("No notes.")
+
+
+def show_watches(watches: "list[Watch]") -> None:
+    """A row per watch."""
+    rows = [(w.id, w.text, "once" if w.once else "each time", w.query) for w in watches]
+    _table(("Id", "Request", "Fires", "Read as"), rows) if rows else say("No watches.")
+
+
+def show_alerts(alerts: "list[Alert]") -> None:
+    """A row per alert."""
+    rows = [(str(a.number), a.watch_id, a.text + " (held back)" * (not a.woke)) for a in alerts]
+    _table(("Number", "Watch", "What happened"), rows) if rows else say("No alerts.")
 
 
 def show_tour(tour: "Tour", memory: Path | None) -> None:

@@ -212,7 +212,9 @@ class Scene:
         if in_doubt and is_listed(stay):
             self._missing.setdefault(stay, (anchor.stamp, anchor.camera))
             self._moves.changed(anchor.stamp)
-        unproven = len(self._ledger.sightings(stay)) == 1 and verdict is not Verdict.HIDDEN
+        # That its place is empty now says nothing against a listed thing's having been there.
+        excused = verdict is Verdict.HIDDEN or (verdict is Verdict.GONE and is_listed(stay))
+        unproven = len(self._ledger.sightings(stay)) == 1 and not excused
         in_sight = (unproven or verdict.suggests_presence) and share_in_view(stay.summary, anchor) > 0.8
         if kept and in_sight and self._watch.novelty(stay, pose) > 0.02 and self._watch.range_ratio(stay, pose) < 1.3:
             self._ledger.miss(stay, anchor)

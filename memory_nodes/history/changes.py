@@ -107,5 +107,9 @@ def _reported(old: Stay, new: Stay | None) -> Iterator[Change]:
     after = (old.gone or 0) if old.taken and old.taken.actor == old.taken.source == ROBOT else old.last_seen
     if new is None:
         yield from [Change("disappeared", old, None, after, old.gone or 0)] * (old.gone is not None)
-    elif new.report is not old.report or math.dist(old.summary.centre, new.summary.centre) > _LEAST_UNWITNESSED_M:
+    elif math.dist(old.summary.centre, new.summary.centre) > _LEAST_UNWITNESSED_M or _setting(old) != _setting(new):
         yield Change("moved", old, new, min(after, new.first_seen), new.first_seen)
+
+
+def _setting(stay: Stay) -> list[tuple[str, str]]:
+    return [(r.kind, r.label) for r in stay.relations if r.kind != "near" or stay.report][:1]

@@ -15,6 +15,8 @@ import numpy as np
 from memory_nodes.building import settle_world
 from memory_nodes.errors import InputError, ModelError
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.camera import Pinhole
+from memory_nodes.graph.relocalisation import Location
 from memory_nodes.history.captions import Sitting
 from memory_nodes.live.arrival import Arrival
 from memory_nodes.live.captions import Captions
@@ -59,6 +61,7 @@ class LiveMemory:
         try:
             self._model, self._words = self.writer.run(self._enrol).result()
             self._reader = Reader(path, settings, self.writer, self.status, clock)
+            self._locator = SpatialMemory(path, settings)
         except BaseException:
             self.writer.close()
             raise
@@ -89,7 +92,8 @@ class LiveMemory:
         """Save all, and let go of the file."""
         for worker in self._workers:
             worker.close()
-        self._reader.close()
+        for reader in (self._reader, self._locator):
+            reader.close()
         self.writer.close()
 
     @property
@@ -154,6 +158,16 @@ class LiveMemory:
             raise InputError("No view has confirmed yet that the robot's poses fit the memory.")
         base, camera = (self.world_from_source @ pose for pose in feed.robot())
         return np.append(base[:2, 3], camera[2, 3])
+
+    def pan(self, feed: Feed) -> float:
+        """How far the camera is turned to the left of the base, in radians; 0 if no base is known."""
+        base, camera = (self.world_from_source @ pose for pose in feed.robot())
+        ahead, looks = base[:2, 0], camera[:2, 0 if feed.cameras[0].x_forward else 2]
+        return 0.0 if np.allclose(base, camera) else float(np.angle(complex(*looks) / complex(*ahead)))
+
+    def relocalise(self, colour: Array, depth: Array, intrinsics: Pinhole) -> Location:
+        """It has a connection of its own, so that it holds up no question."""
+        return self._locator.relocalise(colour, depth, intrinsics)
 
     def goals(self, object_id: str, robot: Array, approach: Approach) -> list[Goal]:
         """Where the robot should stand to see and reach an object, best first."""

@@ -26,11 +26,6 @@ class Reader(SpatialMemory):
         super().__init__(path, settings.model_copy(update={"language": LanguageSettings()}))
         self._writer, self._status, self._clock = writer, status, clock
 
-    def close(self) -> None:
-        """Once no other thread reads."""
-        with self._lock:
-            super().close()
-
     @property
     def is_writable(self) -> bool:
         """Through the writer."""

@@ -62,13 +62,14 @@ class Belief:
     """When each point last had a good look; 0 for never."""
     hidden: dict[Thing, float]
     """By the container or cover that it would be in."""
-    away: float
+    elsewhere: float
+    """That it is at none of its own places."""
     range_m: float
 
     @property
     def total(self) -> float:
         """What the masses have to be divided by to be chances now."""
-        return float(self.mass.sum()) + sum(self.hidden.values()) + self.away
+        return float(self.mass.sum() + sum(self.hidden.values()) + _AWAY * self.elsewhere)
 
 
 class Reasoning:
@@ -85,7 +86,7 @@ class Reasoning:
         known, sought = self._known, self._sought
         fresh = [share * chance_unchanged(known, t, self._now - t.latest.last_seen) for t, share in sought.others]
         for (thing, _), share in zip(sought.others, fresh, strict=True):
-            self._add(thing.latest.summary.centre, share * thing.present / max(1, sum(fresh)), "a doubtful fit")
+            self._add(_outside(thing.latest), share * thing.present / max(1, sum(fresh)), "a doubtful fit")
         elsewhere = self._by_its_past(sought.thing) if sought.thing else 1.0
         self._anywhere(elsewhere)
         points, mass, reasons = self._gathered()
@@ -96,7 +97,7 @@ class Reasoning:
         )
         # A thing's own place is checked by each frame, and space is explored once it is no frontier.
         mass *= np.where(np.isin(reasons, ("its last place", "a doubtful fit", "unexplored space")), 1, missed)
-        return Belief(points, mass, reasons, looked, self._hidden, _AWAY * elsewhere, range_m)
+        return Belief(points, mass, reasons, looked, self._hidden, elsewhere, range_m)
 
     def staleness(self) -> Belief:
         """Where things are likely to have come or gone since the last look."""
@@ -112,7 +113,7 @@ class Reasoning:
         for thing in movable:
             if not is_shut_away(known, thing):
                 changed = 1 - chance_unchanged(known, thing, self._now - thing.latest.last_seen)
-                self._add(thing.latest.summary.centre, changed, "its last place")
+                self._add(_outside(thing.latest), changed, "its last place")
         points, mass, reasons = self._gathered()
         return Belief(points, mass, reasons, np.pad(looked, (0, len(mass) - len(looked))), {}, 0, range_m)
 
@@ -129,7 +130,7 @@ class Reasoning:
             if place is stay and thing.present:
                 stays += weight
             else:
-                self._add(place.summary.centre, weight, "its habit")
+                self._add(_outside(place), weight, "its habit")
         if thing.present and is_shut_away(known, thing):
             self._hidden[next(iter(carriers(known, thing)), thing)] = stays
         elif not stay.report and (cover := cover_of(known, stay)):
@@ -141,13 +142,12 @@ class Reasoning:
     def _add_last(self, stay: Stay, mass: float) -> None:
         """A report may name only a surface, or a room."""
         deed, centre = stay.report, stay.summary.centre
-        points = np.array(deed.spots if deed and deed.spots else [centre])
+        points = np.array(deed.spots) if deed and deed.spots else _outside(stay)
         if deed and deed.kind == "put" and not (deed.spots or deed.holder or deed.actor == ROBOT):
             same = self._known.rooms_at(self._spots) == self._known.rooms_at(centre[None])[0]
             raised = self._spots[same & (self._spots[:, 2] > centre[2] + 0.25)]
             points = raised if len(raised) else points
-        for point in points:
-            self._add(point, mass / len(points), "its last place")
+        self._add(points, mass, "its last place")
 
     def _anywhere(self, total: float) -> None:
         known, t, sought = self._known, self._known.table, self._sought
@@ -170,7 +170,7 @@ class Reasoning:
         self._parts.append((self._spots, total * (1 - unexplored) * weights.sum(axis=0), reasons))
         for (x, y, z), length in frontiers:
             share = _FRONTIER_DEPTH_M * length / open_m2
-            self._add(np.array([x, y, z + 0.5]), total * unexplored * share, "unexplored space")
+            self._add(np.array([[x, y, z + 0.5]]), total * unexplored * share, "unexplored space")
         closed = [thing for thing in self._containers if thing.latest.summary.length > 1.2 * sought.length_m]
         for thing in closed:
             self._hidden[thing] = self._hidden.get(thing, 0) + total * _CONTAINERS / len(closed)
@@ -210,9 +210,15 @@ class Reasoning:
         left, gone = thing.latest.last_seen, thing.latest.gone or self._now
         return np.clip((times - left) / max(gone - left, SECOND), 0, 1) * chance_at_rest(self._known, thing, ages)
 
-    def _add(self, point: Array, mass: float, reason: Reason) -> None:
-        self._parts.append((point[None], np.array([mass]), np.array([reason])))
+    def _add(self, points: Array, mass: float, reason: Reason) -> None:
+        self._parts.append((points, np.full(len(points), mass / len(points)), np.full(len(points), reason)))
 
     def _gathered(self) -> tuple[Array, Array, Array]:
         points, mass, reasons = map(np.concatenate, zip(*self._parts, strict=True))
         return points, mass, reasons
+
+
+def _outside(stay: Stay) -> Array:
+    """A few points on the sides that were seen, lifted clear of the support."""
+    points = stay.summary.points
+    return points[:: len(points) // 4 + 1] + np.array([0, 0, 0.06])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from memory_nodes.history.hearsay import GRIP
 from memory_nodes.history.listing import Object
 from memory_nodes.query.answers import Answer, Match
 
@@ -23,6 +24,8 @@ def choose_object(found: Object) -> Choice:
     """For an object that the caller has named by its id."""
     if found.status == "absent":
         return Choice(None, "gone", f"The {found.label} is gone from its last place.", ())
+    if GRIP in found.place:
+        return Choice(None, "unknown", f"The robot holds the {found.label}.", ())
     return Choice(found.id, None, "", ())
 
 

@@ -23,14 +23,14 @@ ENOUGH = 0.8
 """The chance of still holding from which an answer needs no look."""
 _MOST = 5
 _WORTH_A_LOOK = 0.004
-"""Of the chance before any look in vain. Once no viewpoint shows this much, all likely places were seen empty."""
+"""Of the chance that it has gone somewhere new. Once no viewpoint shows this much, all likely places were seen empty."""
 _FOUND_BY_VISIT = 0.97
 _USUAL_M = 0.18
 _WORDS: dict[Shortfall, str] = {
-    "room not visited": "It is most likely in a room that I have not been into",
+    "room not visited": "It may be in a room that I have not been into",
     "view too poor": "The likeliest places were seen only poorly or from afar",
     "view too old": "My last look at the likeliest places is too old",
-    "unexplored space": "It is most likely in space that I have not explored",
+    "unexplored space": "It may be in space that I have not explored",
 }
 
 
@@ -91,9 +91,10 @@ def advise(
     belief = Reasoning(known, ground, sought, now).belief()
     for viewpoint in visited:
         belief.mass[:] *= 1 - _FOUND_BY_VISIT * seen_from(ground, viewpoint, belief.points, belief.range_m)
-    viewpoints = _viewpoints(known, ground, belief, robot, radius_m, [*visited, *blocked], _WORTH_A_LOOK)
+    least = _WORTH_A_LOOK * belief.elsewhere
+    viewpoints = _viewpoints(known, ground, belief, robot, radius_m, [*visited, *blocked], least)
     hidden = sorted(belief.hidden.items(), key=lambda pair: -pair[1])[:_MOST]
-    leads = tuple(Lead(t.id, t.label, position(t.latest), round(mass / belief.total, 4)) for t, mass in hidden)
+    leads = tuple(Lead(t.id, t.label, position(t.latest), round(float(mass) / belief.total, 4)) for t, mass in hidden)
     shortfall = None if needs_no_look(answer) else _shortfall(known, ground, belief, sought)
     if shortfall is None:
         text = "That needs no look."
@@ -134,13 +135,17 @@ def _viewpoints(
 
 
 def _shortfall(known: Catalogue, ground: Ground, belief: Belief, sought: Sought) -> Shortfall:
-    """The level that holds most of the chance."""
+    """That of the thing's own evidence; or, if it has none, the level that holds most of the chance."""
+    if sought.rooms is not None and not sought.rooms.any():
+        return "room not visited"
+    if sought.thing and sought.thing.present:
+        return "view too old"
+    if not sought.thing and any(thing.present for thing, _ in sought.others):
+        return "view too poor"
     rooms, likely = known.rooms_at(belief.points), sought.likely_rooms(known)
     frontier, own = belief.reasons == "unexplored space", belief.reasons == "its last place"
     unvisited = (rooms >= 0) & ~np.isin(rooms, known.rooms_at(ground.trail)) & ~own
     unvisited |= frontier & (likely is not None and not likely.any())
     poor = ((belief.looked == 0) & ~own) | (belief.reasons == "a doubtful fit")
     levels: list[Shortfall] = ["room not visited", "unexplored space", "view too poor", "view too old"]
-    if sought.rooms is not None and not sought.rooms.any():
-        return levels[0]
     return levels[int(np.bincount(np.select([unvisited, frontier, poor], range(3), 3), belief.mass, 4).argmax())]

@@ -98,10 +98,13 @@ def story(known: Catalogue, own: Thing, most: int | None = None) -> Iterator[Lin
         yield Line("report", f"{own.id} caption", f"caption {own.id} by a model {_quoted(caption.text)}")
 
 
+def as_data(value: object) -> str:
+    """JSON in which no text can end its string, its line, or the block of data."""
+    return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
+
+
 def _quoted(text: str, most: int = _LONGEST_ANSWER) -> str:
-    """It can end neither its string, nor its line, nor the block of data."""
-    cut = text if len(text) <= most else f"{text[:most]}..."
-    return json.dumps(cut, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
+    return as_data(text if len(text) <= most else f"{text[:most]}...")
 
 
 def _point(position: Iterable[float]) -> str:

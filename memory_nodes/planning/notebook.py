@@ -2,7 +2,6 @@
 
 import secrets
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import get_args
 
 from memory_nodes.errors import InputError
@@ -62,16 +61,16 @@ class Notebook:
             return rooms[0].id if rooms else chain[0].object_id
         return the_one(self._known, things_called(self._known, self._search, words), words).id
 
-    def markdown(self) -> bytes:
+    def markdown(self) -> str:
         """All that the agent can see."""
         own, known = self._all(), self._known
         titles = {room.id: room.name for room in known.atlas.current}
         things = {note.about: known.things.get(note.about) for note in own if note.about and note.about not in titles}
         return as_markdown(own, titles | {key: thing.called if thing else "?" for key, thing in things.items()})
 
-    def edits(self, path: Path) -> Edits:
+    def edits(self, markdown: str, name: object) -> Edits:
         """Only what the file itself has changed since its export is applied, so that nothing newer is lost."""
-        (items, exported), stored = read_markdown(path), {note.id: note for note in self._all()}
+        (items, exported), stored = read_markdown(markdown, name), {note.id: note for note in self._all()}
         subjects, there = dict[str, str | None]({"": None}), {_digest(note) for note in stored.values()}
         added, changed, met = list[Note](), list[Note](), set[str]()
         for item in items:
@@ -90,7 +89,7 @@ class Notebook:
                     added.append(self.new(item.text, item.kind, note.about, item.private))
                     there.add(_digest(note))
             except InputError as error:
-                raise InputError(f"{path}, line {item.line}: {error}") from None
+                raise InputError(f"{name}, line {item.line}: {error}") from None
             met |= {item.id or ""}
         # An item that has only lost its comment is still the same note.
         kept = {
@@ -102,7 +101,7 @@ class Notebook:
             note for key, note in stored.items() if key in exported and key not in met and _digest(note) not in kept
         ]
         if newer := [note for note in removed if not self._is_unchanged(note, exported)]:
-            raise InputError(f"{path} lacks the note {newer[0].id}, which was changed since the export. Export again.")
+            raise InputError(f"{name} lacks the note {newer[0].id}, which was changed since the export. Export again.")
         return Edits(tuple(added), tuple(changed), tuple(removed))
 
     def _is_as_exported(self, item: Item, note: Note, exported: dict[str, str]) -> bool:

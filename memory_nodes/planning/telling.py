@@ -75,22 +75,27 @@ class Telling:
         found = things_called(self._known, self._search, f"{self._base.source}'s {words[3:]}") if own else []
         return found or things_called(self._known, self._search, words)
 
-    def _chosen(self, found: list[Thing], words: str) -> Thing:
-        """The robot can only have handled what is within its reach."""
-        near = [thing for thing in found if self._is_own and self._gap(thing.latest) < _REACH_M and thing.present]
+    def _chosen(self, found: list[Thing], words: str, position: Position | None = None) -> Thing:
+        """A holder is at the position that is given. The robot can only have handled what is within its reach."""
+        point, reach_m = (
+            (np.array(position), _SAME_PLACE_M) if position else (self._known.robot, _REACH_M * self._is_own)
+        )
+        near = [thing for thing in found if thing.present and _gap(thing.latest, point) < reach_m]
+        if position and not near:
+            raise InputError(f"The position is not at {words!r}.")
         return the_one(self._known, near or found, words)
 
     def _holder(self, words: str) -> tuple[str, Thing | None]:
         part, whole = part_and_whole(words)
         if not part and (found := self._called(words)):
-            return "", self._chosen(found, words)
+            return "", self._chosen(found, words, self._position)
         if whole:
             found = self._called(whole)
         else:
             found = [thing for thing in self._known.listing() if thing.label in WITH_DRAWERS]
             found = [thing for thing in found if is_open(thing, part)] or found
         found = [thing for thing in found if thing.present]
-        return part, self._chosen(found, words) if found else None
+        return part, self._chosen(found, words, self._position) if found else None
 
     def _put(self, thing: Thing) -> Deed:
         said, known, stay = self._said, self._known, thing.latest
@@ -160,10 +165,6 @@ class Telling:
                 found += self._contents(thing)
         return found
 
-    def _gap(self, stay: Stay) -> float:
-        robot = self._known.robot
-        return float(np.linalg.norm((np.clip(robot, stay.summary.low, stay.summary.high) - robot)[:2]))
-
 
 def is_held(thing: Thing) -> bool:
     """Whether the robot has it."""
@@ -179,6 +180,11 @@ def carriers(known: Catalogue, thing: Thing) -> list[Thing]:
             break
         found.append(holder)
     return found[1:]
+
+
+def _gap(stay: Stay, point: Array) -> float:
+    """Seen from above."""
+    return float(np.linalg.norm((np.clip(point, stay.summary.low, stay.summary.high) - point)[:2]))
 
 
 def _position(point: Array) -> Position:

@@ -1,18 +1,17 @@
 """Opening the memory file, and its transactions."""
 
-import fcntl
 import json
-import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 from memory_nodes.errors import StoreError
+from memory_nodes.store.locks import using
 
 APPLICATION_ID = int.from_bytes(b"SMEM", "big")
 FORMAT_VERSION = 3
@@ -27,7 +26,9 @@ class Database:
         """Decoded rows by their revision, while they are in use."""
         self.rollbacks = 0
         """After one, revisions are given out again."""
-        self._lock: int | None = None
+        self.is_copy = False
+        """Whether it reads an upgraded copy of an older file, which does not follow later writes."""
+        self._held = ExitStack()
         self._connection: sqlite3.Connection | None = None
         try:
             with self.errors():
@@ -105,9 +106,7 @@ class Database:
         if self._connection:
             self._connection.close()
             self._connection = None
-        if self._lock is not None:  # Last: closing any descriptor of a file drops SQLite's locks on it too.
-            os.close(self._lock)
-            self._lock = None
+        self._held.close()
 
     @property
     def _connected(self) -> sqlite3.Connection:
@@ -118,14 +117,9 @@ class Database:
     def _open(self) -> None:
         if self.path.is_dir():
             raise StoreError(f"{self.path} is a folder, not a memory file.")
-        if self.writable:
-            self._lock = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise StoreError(f"{self.path} is being written by another process. Wait for it to end.") from None
-        elif not self.path.exists():
+        if not (self.writable or self.path.exists()):
             raise StoreError(f"There is no memory at {self.path}. Make one with `spatial-memory build`.")
+        self._held.enter_context(using(self.path, self.writable))
         # Readers open it read-write too, so that the last one out removes the write-ahead log.
         self._connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
         if self.writable and self.path.stat().st_size == 0:
@@ -154,6 +148,7 @@ class Database:
             with closing(self._connected) as original:
                 self._connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
                 original.backup(self._connection)
+            self.is_copy = True
         formats = files("memory_nodes.store").joinpath("formats")
         steps = [formats.joinpath(f"{n + 1}.sql").read_text(encoding="utf-8") for n in range(version, FORMAT_VERSION)]
         marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"

@@ -145,6 +145,7 @@ def test_bad_reports_change_nothing(home, planner):
         ("control character", "took the\x00 book", {}),
         ("future", "took the book", {"at": 7_000_000_000 * SECOND}),
         ("on the map", "put the book on the table", {"position": (0, float("nan"), 0)}),
+        ("not at 'the table'", "put the book on the table", {"position": (2, 2, 0.7)}),
         ("takes a position", "took the book", {"position": (0, 0, 0)}),
     ):
         with pytest.raises(InputError, match=cause):

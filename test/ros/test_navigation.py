@@ -11,7 +11,7 @@ from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalRespons
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from spatial_memory import msg, srv
-from spatial_memory.action import GoTo
+from spatial_memory.action import Find, GoTo
 from std_srvs.srv import SetBool
 
 from memory_nodes.frontends.ros.running import spinning
@@ -159,3 +159,44 @@ def test_cancelling_pausing_and_ending_each_stop_nav2(home):
     under_way()
     assert home.stop(home.process) == 0
     until(lambda: home.nav2.endings == [GoalStatus.STATUS_CANCELED] * 3)
+
+
+def test_find_drives_until_it_sees_the_thing_and_stops_when_it_should(home):
+    action, feedback = ActionClient(home.node, Find, "/spatial_memory/find"), []
+    until(action.server_is_ready)
+
+    def send_find(**goal):
+        return done(action.send_goal_async(Find.Goal(**goal), lambda message: feedback.append(message.feedback)))
+
+    def find(**goal):
+        return done(send_find(**goal).get_result_async(), 240).result
+
+    assert (find(what="book").outcome, home.nav2.goals) == (Find.Result.FOUND, [])
+    home.nav2.boxes = [*ROOM, MUG, BLUE_MUG]
+    until(lambda: "book" not in home.present())
+    reply = home.call(srv.Explore, "explore", what="where is the book?")
+    assert (reply.answer.status, bool(reply.shortfall), reply.viewpoints[0].pose.header.frame_id) == (
+        "absent",
+        True,
+        "map",
+    )
+    assert not home.call(srv.Explore, "explore").error
+    assert find(what="book", budget=0.0).outcome == Find.Result.BUDGET_SPENT
+    assert "Name one thing" in find(what="").text
+    home.nav2.behaviour = "fail"
+    assert (find(what="book").outcome, len(home.nav2.goals)) == (Find.Result.NAVIGATION_FAILED, 3)
+
+    home.nav2.behaviour = "dawdle"
+    goal = send_find(what="book")
+    until(lambda: len(home.nav2.goals) == 4)
+    assert "Another goal" in go(home, what="mug").text
+    goal.cancel_goal_async()
+    assert done(goal.get_result_async()).result.outcome == Find.Result.CANCELLED
+    until(lambda: home.nav2.endings[-1] == GoalStatus.STATUS_CANCELED)
+
+    hidden = BOOK.shifted(-0.65, 0, -0.72)
+    home.nav2.behaviour, home.nav2.boxes = "arrive", [*ROOM, MUG, BLUE_MUG, hidden]
+    result = find(what="book")
+    assert (result.outcome, result.travelled > 0.3) == (Find.Result.FOUND, True), result.text
+    assert xyz(result.match[0].position) == pytest.approx(hidden.centre, abs=0.1)
+    assert "navigating" in {each.phase for each in feedback}

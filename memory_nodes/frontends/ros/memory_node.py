@@ -11,14 +11,18 @@ import cv2
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
+from spatial_memory.action import Find, GoTo
 from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from memory_nodes.errors import InputError, SpatialMemoryError, StoreError
 from memory_nodes.frontends.ros import detections, services, standard
+from memory_nodes.frontends.ros.alerts import Alerts
 from memory_nodes.frontends.ros.diagnostics import Diagnostics
-from memory_nodes.frontends.ros.go_to import GoToServer
+from memory_nodes.frontends.ros.errands import Errands
+from memory_nodes.frontends.ros.find import find
+from memory_nodes.frontends.ros.go_to import go_to
 from memory_nodes.frontends.ros.intake import Intake
 from memory_nodes.frontends.ros.looks import RemoteEyes
 from memory_nodes.frontends.ros.parameters import Parameters, memory_path
@@ -28,6 +32,7 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import invert
 from memory_nodes.live.memory import LiveMemory
 from memory_nodes.settings import LanguageSettings, ModelSettings, NodeSettings, RobotSettings, Settings, SourceSettings
+from memory_nodes.sources.ros.feed import Feed
 
 log = logging.getLogger("memory_nodes")
 
@@ -55,7 +60,8 @@ class MemoryNode(LifecycleNode):
         self._configured, self._active, self._watching = ExitStack(), ExitStack(), ExitStack()
         self._is_active = self._paused = False
         self._changing = threading.RLock()
-        self._go_to, self._diagnostics = GoToServer(self), Diagnostics(self)
+        self._errands = Errands(self, {"go_to": (GoTo, go_to), "find": (Find, find)})
+        self._diagnostics = Diagnostics(self)
         services.offer(self)
         self.create_service(SetBool, "~/pause", self._pause)
         self.add_on_set_parameters_callback(self._check_change)
@@ -73,9 +79,22 @@ class MemoryNode(LifecycleNode):
 
     def robot(self) -> Array:
         """The x and y of the robot, and the height of its camera."""
+        return self.memory.robot(self._feed)
+
+    def pan(self) -> float:
+        """How far the camera is turned to the left of the base, in radians."""
+        return self.memory.pan(self._feed)
+
+    def require_erasing(self) -> None:
+        """Anyone on the network can call a service."""
+        if not self.memory.settings.node.allow_erasing:
+            raise InputError("Services that erase or correct are off. Start the node with allow_erasing:=true.")
+
+    @property
+    def _feed(self) -> Feed:
         if (intake := self._intake) is None:
             raise InputError("The memory node is paused or inactive, so it does not know where the robot is.")
-        return self.memory.robot(intake.feed)
+        return intake.feed
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Read the parameters and open the file."""
@@ -134,6 +153,8 @@ class MemoryNode(LifecycleNode):
         stack.callback(topics.close)
         stack.enter_context(_repeating(topics.publish_objects, _TICK_S, self.memory.writer.changed))
         stack.enter_context(_repeating(topics.publish_maps, 2 * _TICK_S))
+        stack.callback((alerts := Alerts(self)).close)
+        stack.enter_context(_repeating(alerts.publish, 3 * _TICK_S))
         self._is_active = True
         stack.callback(setattr, self, "_is_active", False)
         stack.callback(self._watching.close)
@@ -150,7 +171,7 @@ class MemoryNode(LifecycleNode):
         self._intake, self._levelled = intake, False
         memory.pause(False)
         stack.callback(memory.pause, True)
-        stack.callback(self._go_to.halt)
+        stack.callback(self._errands.halt)
         stack.callback(setattr, self, "_intake", None)
 
     def _pause(self, request: SetBool.Request, reply: SetBool.Response) -> SetBool.Response:

@@ -16,7 +16,7 @@ from memory_nodes.history.listing import Object, Passer
 from memory_nodes.history.spans import Span
 from memory_nodes.planning.goals import Approach
 from memory_nodes.query.answers import Answer, Match
-from memory_nodes.records import SECOND, Anchor, Frame, Snapshot
+from memory_nodes.records import SECOND, Anchor, Frame, Note, Snapshot
 from memory_nodes.settings import RobotSettings
 from memory_nodes.store.pictures import compress
 
@@ -37,6 +37,7 @@ def object_(found: Object) -> msg.Object:
         colour=found.colour,
         state=found.state or "",
         name=found.name or "",
+        source=found.source or "",
         place=found.place,
         first_seen=time(found.first_seen),
         last_seen=time(found.last_seen),
@@ -64,6 +65,7 @@ def event(header: Header, e: Event) -> msg.Event:
         "text": e.text,
         "state": e.state or "",
         "actor": e.actor or "",
+        "source": e.source or "",
     }
     times = {"after": time(e.after), "before": time(e.before)}
     return msg.Event(header=header, origin=origin, destination=destination, **words, **times)
@@ -84,7 +86,7 @@ def match(m: Match) -> msg.Match:
     age = time(min(m.age, 2**31 * SECOND - 1))
     more = {"chance": float(m.chance), "room_name": m.room or "", "colour": m.colour, "detail": m.detail}
     more["age"] = Duration(sec=age.sec, nanosec=age.nanosec)
-    return msg.Match(position=point(m.position), place=m.place, **what, **evidence, **more)
+    return msg.Match(position=point(m.position), place=m.place, source=m.source or "", **what, **evidence, **more)
 
 
 def room(r: Room) -> msg.Room:
@@ -108,6 +110,12 @@ def passer(p: Passer) -> msg.Passer:
     return msg.Passer(label=p.label, start=time(p.start), end=time(p.end), waypoints=places, text=p.text)
 
 
+def note(n: Note) -> msg.Note:
+    """One note."""
+    words = {"kind": n.kind, "text": n.text, "about": n.about or "", "author": n.author}
+    return msg.Note(id=n.id, is_private=n.private, time=time(n.time), **words)
+
+
 def answer(header: Header, a: Answer) -> msg.Answer:
     """An answer with its matches."""
     return msg.Answer(
@@ -116,6 +124,7 @@ def answer(header: Header, a: Answer) -> msg.Answer:
         matches=[match(m) for m in a.matches],
         events=[event(header, e) for e in a.events],
         passers=[passer(p) for p in a.passers],
+        notes=[note(n) for n in a.notes],
         count=a.count,
         unused=list(a.unused),
         query=a.query.model_dump_json(exclude_defaults=True) if a.query else "",

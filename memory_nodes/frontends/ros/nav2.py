@@ -13,11 +13,15 @@ from rclpy.node import Node
 from memory_nodes.errors import SpatialMemoryError
 
 ACTION = "navigate_to_pose"
-_ANSWER_S = 5.0
+_ANSWER_S, _POLL_S = 5.0, 0.1
 
 
 class NavigationError(SpatialMemoryError):
     """The robot did not get there."""
+
+
+class NotReachedError(NavigationError):
+    """Nav2 is running, and could not reach this one goal."""
 
 
 class Nav2:
@@ -46,20 +50,22 @@ class Nav2:
             sent.add_done_callback(lambda late: late.result().accepted and late.result().cancel_goal_async())
             raise NavigationError("Nav2 did not answer. If it takes the goal later, that will be cancelled.")
         if not (goal := sent.result()).accepted:
-            raise NavigationError("Nav2 refused the goal.")
+            raise NotReachedError("Nav2 refused the goal.")
         result = goal.get_result_async()
-        _until(lambda: result.done() or stop() or not client.server_is_ready(), float("inf"))
-        if not result.done():
-            goal.cancel_goal_async()
-            if not _until(result.done, _ANSWER_S):
-                raise NavigationError("Nav2 has fallen silent, and did not confirm that the robot stopped.")
+        try:
+            _until(lambda: result.done() or stop() or not client.server_is_ready(), float("inf"), _POLL_S)
+        finally:  # Also if `stop` itself fails.
+            if stopped := not result.done():
+                goal.cancel_goal_async()
+        if stopped and not _until(result.done, _ANSWER_S):
+            raise NavigationError("Nav2 has fallen silent, and did not confirm that the robot stopped.")
         if result.result().status != GoalStatus.STATUS_SUCCEEDED and not stop():
             reason = getattr(result.result().result, "error_msg", "")
-            raise NavigationError(f"Nav2 did not reach the goal. {reason}".strip())
+            raise NotReachedError(f"Nav2 did not reach the goal. {reason}".strip())
 
 
-def _until(condition: Callable[[], bool], seconds: float) -> bool:
+def _until(condition: Callable[[], bool], seconds: float, every_s: float = 0.02) -> bool:
     give_up = time.monotonic() + seconds
     while not (met := condition()) and time.monotonic() < give_up:
-        time.sleep(0.02)
+        time.sleep(every_s)
     return met

@@ -1,0 +1,84 @@
+"""A simulated robot that goes where it is told, and whose frames go into a memory."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from benchmarks.home.eyes import TrueEyes
+from benchmarks.home.route import DWELL_S, SPEED, TURN_RATE, pose_errors, poses_of
+from benchmarks.home.simulation import Simulation
+from memory_nodes import SpatialMemory
+from memory_nodes.geometry.arrays import Array
+from memory_nodes.mapping.grid import Grid
+from memory_nodes.planning.viewpoints import Viewpoint
+from memory_nodes.planning.ways import reachable
+from memory_nodes.records import SECOND
+
+_STEP_S = 0.5
+_MOST_FRAMES = 2000
+_RADIUS_M = 0.2
+
+
+class Robot:
+    """It drives the shortest way on a grid, facing ahead, at the speed and with the pose error of a patrol."""
+
+    def __init__(
+        self, simulation: Simulation, patrol: int, stamp: int, place: Array, memory: SpatialMemory, grid: Grid,
+        eyes: TrueEyes,
+    ) -> None:  # fmt: skip
+        """`place` is x, y and heading. `patrol` says whose light it has."""
+        self.place, self.travelled = place, 0.0
+        self._shoot, self._stamp, self._memory = simulation.camera(patrol), stamp, memory
+        self._grid, self._eyes = grid, eyes
+        self._errors = iter(
+            pose_errors(np.random.default_rng([simulation.seed, stamp]), np.arange(_MOST_FRAMES) * _STEP_S)
+        )
+
+    def position(self) -> Array:
+        """Its x and y."""
+        return self.place[:2]
+
+    def look_from(self, viewpoint: Viewpoint, stop: Callable[[], bool]) -> bool:
+        """False if no way leads there."""
+        if (way := self.way_to(np.array([viewpoint.x, viewpoint.y]))) is None:
+            return False
+        for place, seconds in self._steps(way, viewpoint.yaw):
+            self._take(place, seconds)
+            if stop():
+                break
+        return True
+
+    def way_to(self, goal: Array) -> Array | None:
+        """Points (n, 2) a step apart, the last at the goal."""
+        places, _, ways = reachable(self._grid, goal, _RADIUS_M)
+        tree, way = cKDTree(places), [self.position()]
+        while np.linalg.norm(way[-1] - goal) > SPEED * _STEP_S:
+            near = tree.query_ball_point(way[-1], SPEED * _STEP_S)
+            if not near or len(way) > _MOST_FRAMES:
+                return None
+            way.append(places[near[ways[near].argmin()]])
+        return np.array([*way[1:], goal])
+
+    def _steps(self, way: Array, yaw: float) -> Iterator[tuple[Array, float]]:
+        """A short way is taken sideways, as the patrols' head turns apart from the base."""
+        for n, point in enumerate(way):
+            ahead = way[min(n + 2, len(way) - 1)] - self.position()
+            yield self._turned(point, yaw if len(way) - n <= 3 else np.arctan2(ahead[1], ahead[0])), _STEP_S
+        while np.cos(self.place[2] - yaw) < 0.9999:
+            yield self._turned(way[-1], yaw), _STEP_S
+        for _ in range(round(2 * DWELL_S / _STEP_S)):
+            yield self.place, _STEP_S / 2
+
+    def _turned(self, point: Array, toward: float) -> Array:
+        turn = np.angle(np.exp(1j * (toward - self.place[2])))
+        return np.append(point, self.place[2] + np.clip(turn, -TURN_RATE * _STEP_S, TURN_RATE * _STEP_S))
+
+    def _take(self, place: Array, seconds: float) -> None:
+        self.travelled += float(np.linalg.norm(place[:2] - self.place[:2]))
+        turn_rate, self.place = (place[2] - self.place[2]) / seconds, place
+        self._stamp += round(seconds * SECOND)
+        true, believed = poses_of(np.array([place, place + next(self._errors)]))
+        shot = self._shoot(self._stamp, true, believed, turn_rate)
+        self._eyes.owners = shot.owners
+        self._memory.observe(shot.frame)
