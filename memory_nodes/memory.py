@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from memory_nodes.errors import StoreError
 from memory_nodes.geometry.arrays import Array
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from memory_nodes.query.search import Search
     from memory_nodes.query.typed import Query
 
+T = TypeVar("T")
+
 
 class SpatialMemory:
     """A memory file. Times are integer nanoseconds, and positions are metres in the world frame with z up.
@@ -58,6 +60,7 @@ class SpatialMemory:
         self._pipeline: Pipeline | None = None
         self._lock, self._watched = threading.RLock(), 0
         self._voxels: tuple[int, VoxelMap] | None = None
+        self._relocaliser: tuple[tuple[int, int], Relocaliser] | None = None
         self._present: Catalogue | None = None
         self._past: tuple[tuple[int, int], Catalogue] | None = None
 
@@ -104,7 +107,7 @@ class SpatialMemory:
 
         recordings = open_all([Path(path) for path in inputs], self.settings.source)
         with self._writing() as pipeline:
-            report = play(self.db, pipeline, self._eyes, recordings, start, progress)
+            report = play(self.db, pipeline, self._eyes, recordings, start, progress, self.settings.source.align)
         self.check_watches()
         report.objects = sum(found.status == "present" for found in self.objects())
         return report
@@ -199,8 +202,14 @@ class SpatialMemory:
 
     def relocalise(self, colour: Array, depth: Array, intrinsics: Pinhole) -> "Location":
         """The pose in the memory of the camera that took an RGB-D image, or a refusal."""
+        from memory_nodes.graph.relocalisation import Relocaliser
+
         with self.snapshot():
-            return self._relocaliser.locate(colour, depth, intrinsics)
+            if self._pipeline:
+                self._amend(lambda db: None)
+            if self._relocaliser is None or self._relocaliser[0] != self.db.edition:
+                self._relocaliser = self.db.edition, Relocaliser(self.db)
+            return self._relocaliser[1].locate(colour, depth, intrinsics)
 
     def check_watches(self, at_once: bool = False) -> None:
         """Record what the watches have met. Whatever writes the memory does this by itself."""
@@ -308,12 +317,6 @@ class SpatialMemory:
         return Search(self.db, self.settings)
 
     @cached_property
-    def _relocaliser(self) -> "Relocaliser":
-        from memory_nodes.graph.relocalisation import Relocaliser
-
-        return Relocaliser(self.db)
-
-    @cached_property
     def _sentry(self) -> "Sentry":
         from memory_nodes.planning.sentry import Sentry
 
@@ -339,6 +342,17 @@ class SpatialMemory:
             for write in writes:
                 self._amend(write)
 
+    def rewrite(self, job: Callable[[Database], T]) -> T:
+        """Let a job change or remove what is stored, in one transaction. All that use the file then read it anew."""
+        with self._lock, self._undoing():
+            if self._pipeline:
+                self._pipeline.commit(finished=True)
+            self._pipeline = self._voxels = None
+            result = job(self.db)
+            self.db.renew()
+            self.db.commit()
+            return result
+
     def _amend(self, write: Write) -> None:
         """Write something that no frame showed, and make it durable together with whatever frames are unsaved."""
         with self._undoing():
@@ -355,6 +369,7 @@ class SpatialMemory:
         with self.snapshot():
             if self._present is None or self._present.is_void:
                 self._present, self._past = Catalogue(self.db), None
+                vars(self).pop("_sentry", None)
             self._present.refresh()
             if at is None or at >= self._present.time:
                 yield self._present

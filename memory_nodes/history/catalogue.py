@@ -43,7 +43,7 @@ class Catalogue:
     """Without a time it follows the file: `refresh` reads only the objects that have changed."""
 
     def __init__(self, db: Database, at: int | None = None) -> None:
-        self._db, self._at, self._rollbacks = db, at, db.rollbacks
+        self._db, self._at, self._edition = db, at, db.edition
         self.things: dict[str, Thing] = {}
         self.table, self.rows = Table(), dict[str, int]()
         self.entries: list[tuple[Thing, Stay] | None] = []
@@ -64,8 +64,8 @@ class Catalogue:
 
     @property
     def is_void(self) -> bool:
-        """Whether it may hold what the writer has since taken back."""
-        return self._rollbacks != self._db.rollbacks
+        """Whether it may hold what the writer has since taken back or rewritten."""
+        return self._edition != self._db.edition
 
     @property
     def is_present(self) -> bool:

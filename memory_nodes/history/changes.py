@@ -111,5 +111,5 @@ def _reported(old: Stay, new: Stay | None) -> Iterator[Change]:
         yield Change("moved", old, new, min(after, new.first_seen), new.first_seen)
 
 
-def _setting(stay: Stay) -> list[tuple[str, str]]:
-    return [(r.kind, r.label) for r in stay.relations if r.kind != "near" or stay.report][:1]
+def _setting(stay: Stay) -> tuple[str, str] | None:
+    return next(((r.kind, r.label) for r in stay.relations if r.kind != "near" or stay.report), None)

@@ -13,7 +13,7 @@ from memory_nodes.graph.states import state_of
 from memory_nodes.graph.summaries import is_listed, mean_direction, summarise
 from memory_nodes.history.changes import Change, changes_of, has_swung
 from memory_nodes.perception.colours import colour_name
-from memory_nodes.records import DAY, Position, Remark, Stay
+from memory_nodes.records import DAY, Position, Remark, Stay, Summary
 from memory_nodes.store import evidence, stays
 from memory_nodes.store.database import Database
 
@@ -166,17 +166,19 @@ def stays_as_of(db: Database, at: int) -> list[Stay]:
         linked = previous if previous and previous.gone is not None else None
         stay.previous, stay.object_id = (linked.id, linked.object_id) if linked else (None, stay.id)
         past[stay.id] = stay
-    _relate_anew([stay for stay in past.values() if stay.gone is None and is_listed(stay)], disturbed)
+    relate_anew([s for s in past.values() if s.gone is None and is_listed(s)], [s.summary for s in disturbed])
     return list(past.values())
 
 
-def _relate_anew(present: list[Stay], disturbed: list[Stay]) -> None:
-    """Those near a later change. The others' relations were the same then."""
+def relate_anew(present: list[Stay], disturbed: list[Summary]) -> list[Stay]:
+    """Give new relations to the stays that are near a change, and give those."""
     boxes = np.reshape([(stay.summary.low, stay.summary.high) for stay in present], (-1, 2, 3))
 
-    def around(stay: Stay) -> list[int]:
-        near = (boxes[:, 0] <= stay.summary.high + REACH_M) & (boxes[:, 1] >= stay.summary.low - REACH_M)
+    def around(summary: Summary) -> list[int]:
+        near = (boxes[:, 0] <= summary.high + REACH_M) & (boxes[:, 1] >= summary.low - REACH_M)
         return np.flatnonzero(near.all(axis=1)).tolist()
 
-    for n in {n for stay in disturbed for n in around(stay)}:
-        present[n].relations = relate(present[n], [present[other] for other in around(present[n])])
+    chosen = [present[n] for n in sorted({n for summary in disturbed for n in around(summary)})]
+    for stay in chosen:
+        stay.relations = relate(stay, [present[other] for other in around(stay.summary)])
+    return chosen

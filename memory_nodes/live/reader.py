@@ -8,11 +8,11 @@ from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.live.status import Status
 from memory_nodes.live.writer import Writer
 from memory_nodes.mapping.voxels import VoxelMap
-from memory_nodes.memory import SpatialMemory
+from memory_nodes.memory import SpatialMemory, T
 from memory_nodes.records import SECOND
 from memory_nodes.settings import LanguageSettings, Settings
 from memory_nodes.store import visits
-from memory_nodes.store.database import Write
+from memory_nodes.store.database import Database, Write
 
 _IN_STEP = 5 * SECOND
 
@@ -48,6 +48,10 @@ class Reader(SpatialMemory):
     def voxels(self) -> VoxelMap:
         """A copy of the writer's."""
         return self._writer.run(lambda: self._writer.pipeline.voxels.copy()).result()
+
+    def rewrite(self, job: Callable[[Database], T]) -> T:
+        """On the writer's thread."""
+        return self._writer.rewrite(job)
 
     @property
     def _is_settling(self) -> bool:

@@ -37,7 +37,7 @@ _COMMIT_AT_REST_S = 5.0
 
 
 class Writer:
-    """`add`, `detected`, `run`, `amend` and `close` are for any thread. All else is for the jobs of `run`."""
+    """`add`, `detected`, `run`, `amend`, `rewrite` and `close` are for any thread; all else is for jobs of `run`."""
 
     def __init__(self, path: Path, settings: Settings, status: Status) -> None:
         self._settings, self._status = settings, status
@@ -92,6 +92,22 @@ class Writer:
             self.changed.set()
 
         self.run(job).result()
+
+    def rewrite(self, job: Callable[[Database], T]) -> T:
+        """Let a job change or remove what is stored, and wait until that is durable."""
+
+        def whole() -> T:
+            self.pipeline.commit(finished=True)
+            self._whole = False  # A job may refuse its input half way.
+            result = job(self.db)
+            self.db.renew()
+            self.db.commit()
+            self._load()
+            self.revision += 1
+            self.changed.set()
+            return result
+
+        return self.run(whole).result()
 
     def close(self) -> None:
         """Use the frames that are queued, save all, and let go of the file."""

@@ -23,7 +23,7 @@ ENOUGH = 0.8
 """The chance of still holding from which an answer needs no look."""
 _MOST = 5
 _WORTH_A_LOOK = 0.004
-"""Of the chance that it has gone somewhere new. Once no viewpoint shows this much, all likely places were seen empty."""
+"""Of the chance that it has gone somewhere new. Once no viewpoint shows as much, all likely places were seen."""
 _FOUND_BY_VISIT = 0.97
 _USUAL_M = 0.18
 _WORDS: dict[Shortfall, str] = {

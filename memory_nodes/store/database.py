@@ -77,6 +77,15 @@ class Database:
         """Changes whenever another connection commits."""
         return int(self.run("PRAGMA data_version")[0][0])
 
+    @property
+    def edition(self) -> tuple[int, int]:
+        """While this stays the same, evidence is only added to. When it changes, nothing that was read still holds."""
+        return self.rollbacks, self.fact("edition") or 0
+
+    def renew(self) -> None:
+        """Begin a new edition."""
+        self.revise("edition", self.edition[1] + 1)
+
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Reads within this see one state of the file, whatever another process commits meanwhile."""

@@ -182,7 +182,7 @@ def test_find_drives_until_it_sees_the_thing_and_stops_when_it_should(home):
     )
     assert not home.call(srv.Explore, "explore").error
     assert find(what="book", budget=0.0).outcome == Find.Result.BUDGET_SPENT
-    assert "Name one thing" in find(what="").text
+    assert "Name the thing" in find(what="").text
     home.nav2.behaviour = "fail"
     assert (find(what="book").outcome, len(home.nav2.goals)) == (Find.Result.NAVIGATION_FAILED, 3)
 

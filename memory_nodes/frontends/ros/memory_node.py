@@ -53,7 +53,7 @@ class MemoryNode(LifecycleNode):
             LanguageSettings,
             RobotSettings,
             NodeSettings,
-            without="rate_hz",
+            without=("rate_hz", "align"),
         )
         self._memory: LiveMemory | None = None
         self._intake: Intake | None = None

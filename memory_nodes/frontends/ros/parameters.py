@@ -26,9 +26,9 @@ _DEFAULTS = {"threads": 2}
 class Parameters:
     """Declares one parameter for each field. The node must have declared those that it was given by itself."""
 
-    def __init__(self, node: Node, *models: type[BaseModel], without: str = "") -> None:
+    def __init__(self, node: Node, *models: type[BaseModel], without: tuple[str, ...] = ()) -> None:
         self._node = node
-        self._fields = {name: field for name, field in own_fields(*models).items() if name != without}
+        self._fields = {name: field for name, field in own_fields(*models).items() if name not in without}
         for name in node.get_parameters_by_prefix(""):
             if name in self._fields:
                 node.undeclare_parameter(name)
