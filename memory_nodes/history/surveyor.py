@@ -11,7 +11,7 @@ from memory_nodes.history.atlas import locate
 from memory_nodes.mapping.rooms import find_rooms
 from memory_nodes.mapping.voxels import MapChange, VoxelMap
 from memory_nodes.records import SECOND, Area
-from memory_nodes.store import rooms
+from memory_nodes.store import rooms, visits
 from memory_nodes.store.database import Database
 
 _EVERY, _SEEN_EVERY = 10 * SECOND, 60 * SECOND
@@ -64,6 +64,11 @@ class Surveyor:
                 self._areas[n] = replace(self._areas[n], last_seen=stamp)
         self._ahead = []
         rooms.write(self._db, [area for area in self._areas if area is not known.get(area.id)])
+
+
+def divide_anew(db: Database, voxels: VoxelMap) -> None:
+    """Bring the rooms in line with a map that was redrawn."""
+    rooms.write(db, _continued(rooms.read(db), find_rooms(voxels), visits.latest_time(db) or 0))
 
 
 def _continued(known: list[Area], found: list[Area], now: int) -> list[Area]:
