@@ -1,7 +1,8 @@
 """Writing an export in the format that its name asks for."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,14 +47,21 @@ def export(
 
 
 def write_file(path: Path, content: bytes, memory: Path) -> None:
-    """All of it or nothing, readable by the owner only, as the memory is, and never over the memory."""
+    """Through a draft."""
+    with drafting(path, memory) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def drafting(path: Path, memory: Path) -> Iterator[Path]:
+    """An empty file that takes a name once it is whole: for its owner only, as the memory is, and never over that."""
     try:
         if path.exists() and path.samefile(memory):
             raise InputError(f"{path} is the memory itself. Choose another name.")
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, "draft")
             draft.touch(0o600)
-            draft.write_bytes(content)
+            yield draft
             draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
