@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from memory_nodes.errors import InputError, SpatialMemoryError
-from memory_nodes.frontends import planner_commands, terminal
+from memory_nodes.frontends import backup_commands, planner_commands, terminal
 from memory_nodes.frontends.commands import (
     TIME,
     Agent,
@@ -28,6 +28,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.add_typer(backup_commands.app)
 app.add_typer(planner_commands.app)
 
 

@@ -1,7 +1,9 @@
 """Finding damage in a memory file."""
 
+from collections import deque
+
 from memory_nodes.errors import SpatialMemoryError
-from memory_nodes.store import blocks, keyframes, rooms, stays, tracks
+from memory_nodes.store import blocks, evidence, keyframes, rooms, stays, tracks
 from memory_nodes.store.database import Database
 
 _MUST_BE_EMPTY = {
@@ -34,12 +36,16 @@ def problems(db: Database) -> list[str]:
         found += [text for (text,) in db.run("PRAGMA integrity_check(20)") if text != "ok"]
         found += [f"{len(rows)} {what}." for what, sql in _MUST_BE_EMPTY.items() if (rows := db.run(sql))]
         db.cache.clear()
-        stays.read(db)
-        rooms.read(db)
-        tracks.passers(db)
-        list(blocks.read(db))
-        for keyframe in keyframes.read(db):
-            keyframes.read_picture(db, keyframe.anchor.id)
-    except (SpatialMemoryError, ValueError, TypeError) as error:
+        with db.decoding():
+            for (name,) in db.run("SELECT name FROM facts"):
+                db.fact(name)
+            for stay in stays.read(db):
+                evidence.sightings(db, stay.id)
+            rooms.read(db)
+            tracks.passers(db)
+            deque(blocks.read(db), 0)
+            for keyframe in keyframes.read(db):
+                keyframes.read_picture(db, keyframe.anchor.id)
+    except SpatialMemoryError as error:
         found.append(f"Not all of the content can be read: {error}")
     return found
