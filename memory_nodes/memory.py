@@ -21,6 +21,7 @@ from memory_nodes.records import SECOND, Frame, Remark, Snapshot
 from memory_nodes.settings import ModelSettings, Settings
 from memory_nodes.store import checking, deeds, keyframes, stays, visits, watches
 from memory_nodes.store.database import Database, Write
+from memory_nodes.store.deadline import Deadline
 
 if TYPE_CHECKING:
     from memory_nodes.building import BuildReport
@@ -59,6 +60,7 @@ class SpatialMemory:
         self.db, self._eyes = Database(self.path, write), eyes if self.settings.objects else None
         self._pipeline: Pipeline | None = None
         self._lock, self._watched = threading.RLock(), 0
+        self._saving = Deadline(self._save)
         self._voxels: tuple[int, VoxelMap] | None = None
         self._relocaliser: tuple[tuple[int, int], Relocaliser] | None = None
         self._present: Catalogue | None = None
@@ -75,22 +77,26 @@ class SpatialMemory:
 
     def close(self) -> None:
         """Save what is left, and let go of the file."""
-        try:
-            if self._pipeline:
-                self._pipeline.commit(finished=True)
-                self.check_watches()
-        finally:
-            self._pipeline = None
-            with self._lock:
+        with self._lock:
+            try:
+                self._saving.cancel()
+                self._saving.check()
+                if self._pipeline:
+                    self._pipeline.commit(finished=True)
+                    self.check_watches()
+            finally:
+                self._pipeline = None
                 self.db.close()
 
     def observe(self, frame: Frame) -> "Outcome":
-        """Take in one frame. What it changes is durable within half a second of further frames, or on `close`."""
+        """Take in one frame. What it changes is durable within about half a second."""
         from memory_nodes.mapping.validation import checked
+        from memory_nodes.pipeline import COMMIT_EVERY_S
 
         frame = checked(frame)
         with self._writing() as pipeline:
             outcome = pipeline.observe(frame, self._eyes)
+            self._saving.set(COMMIT_EVERY_S)
         if abs(frame.stamp - self._watched) >= SECOND:
             self._watched = frame.stamp
             self.check_watches()
@@ -300,13 +306,13 @@ class SpatialMemory:
         """
         from memory_nodes.export.files import export
 
-        with self.db.snapshot():
+        with self.snapshot():
             voxels = self.voxels if at is None else None
             export(Path(out), self.db, voxels, self.objects(at), self.events(at=at), self.rooms(at))
 
     def check(self) -> list[str]:
         """The file's problems; none if it is whole."""
-        with self.db.snapshot():
+        with self.snapshot():
             return checking.problems(self.db)
 
     @cached_property
@@ -359,6 +365,12 @@ class SpatialMemory:
             write(self.db)
             self._pipeline.commit() if self._pipeline else self.db.commit()
 
+    def _save(self) -> None:
+        """The last frames before a silence."""
+        with self._lock:
+            if self._pipeline and self._pipeline.is_unsaved:
+                self._amend(lambda db: None)
+
     def _require_writable(self) -> None:
         if not self.is_writable:
             raise StoreError(f"{self.path} is open for reading. Open it with write=True to add to it.")
@@ -367,10 +379,11 @@ class SpatialMemory:
     def reading(self, at: int | None = None) -> Iterator[Catalogue]:
         """The graph as of a time. The present one is kept and caught up; so is the last that was asked of the past."""
         with self.snapshot():
-            if self._present is None or self._present.is_void:
-                self._present, self._past = Catalogue(self.db), None
-                vars(self).pop("_sentry", None)
-            self._present.refresh()
+            with self.db.decoding():
+                if self._present is None or self._present.is_void:
+                    self._present, self._past = Catalogue(self.db), None
+                    vars(self).pop("_sentry", None)
+                self._present.refresh()
             if at is None or at >= self._present.time:
                 yield self._present
                 return
@@ -395,9 +408,11 @@ class SpatialMemory:
     def _undoing(self) -> Iterator[None]:
         """After any failure or Ctrl-C, file and pipeline go back to the last commit together."""
         self._require_writable()
-        try:
-            yield
-        except BaseException:
-            self._pipeline = None
-            self.db.roll_back()
-            raise
+        with self._lock:
+            self._saving.check()
+            try:
+                yield
+            except BaseException:
+                self._pipeline = None
+                self.db.roll_back()
+                raise

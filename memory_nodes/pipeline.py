@@ -115,13 +115,16 @@ class Pipeline:
         voxel_m = db.settle("voxel_m", settings.voxel_m)
         if voxel_m != settings.voxel_m and "voxel_m" in settings.model_fields_set:
             raise InputError(f"The memory has voxels of {voxel_m} m. Build another one for {settings.voxel_m} m.")
-        self.voxels = VoxelMap.read(db, settings)
-        self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
+        with db.decoding():
+            self.voxels = VoxelMap.read(db, settings)
+            self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
+            self._passers, self.surveyor, self._claims = Passers(db), Surveyor(db, self.voxels), Claims(self.ledger)
         self.scene = Scene(self.ledger, self.album.index, settings.range_m)
-        self._passers, self.surveyor, self._claims = Passers(db), Surveyor(db, self.voxels), Claims(self.ledger)
         self._cameras: dict[str, _Camera] = {}
         self._committed, self._now = time.monotonic(), visits.latest_time(db) or 0
         self._vouched = False
+        self.is_unsaved = False
+        """Whether a frame has been taken in since the last commit."""
         looked = (keyframe.anchor.stamp for keyframe in self.album.index.all if keyframe.looked is not None)
         self.awaited_from = max(looked, default=0) if live else END_OF_TIME
         """The keyframes from this time on are waiting for their look, and need no second one."""
@@ -156,6 +159,7 @@ class Pipeline:
             return poses
         frame, placed, self._now = replace(upright, world_from_camera=poses[0]), poses[1], upright.stamp
         self._clock.record(given, content, visit)
+        self.is_unsaved = True
         if due := camera.is_due(frame):
             self._db.revise("camera", frame.world_from_camera[:3, 3].round(2).tolist())
             camera.note_check(frame)
@@ -237,7 +241,7 @@ class Pipeline:
         self._passers.save()
         blocks.write(self._db, *self.voxels.unsaved(everything=finished))
         self._db.commit()
-        self._committed = time.monotonic()
+        self._committed, self.is_unsaved = time.monotonic(), False
         return True
 
     def _is_covered(self, keyframe: Keyframe) -> bool:

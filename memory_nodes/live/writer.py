@@ -26,6 +26,7 @@ from memory_nodes.settings import Settings
 from memory_nodes.sources.drops import FrameError
 from memory_nodes.sources.recording import Capture
 from memory_nodes.store.database import Database
+from memory_nodes.store.deadline import Deadline
 
 log = logging.getLogger("memory_nodes")
 T = TypeVar("T")
@@ -34,6 +35,7 @@ MOST_QUEUED = 100
 _BEHIND, _HURRIED_GAP = 10, 0.15 * SECOND
 """With this many frames queued, only one in each such time is used, so that a slow computer stays up to date."""
 _COMMIT_AT_REST_S = 5.0
+"""Only while nothing changes, so that all that waits is that things are still there."""
 
 
 class Writer:
@@ -53,6 +55,7 @@ class Writer:
         """Whether a coming and a going in the last commit may yet turn out to be one move."""
         self.changed, self.has_work = threading.Event(), threading.Event()
         self.db = Database(path, writable=True)
+        self._saving = Deadline(lambda: self.run(self._save))
         self._thread = ThreadPoolExecutor(1, "memory", numba.set_num_threads, (1,))
         try:
             self._thread.submit(warm_up).result()
@@ -111,9 +114,12 @@ class Writer:
 
     def close(self) -> None:
         """Use the frames that are queued, save all, and let go of the file."""
-        self.run(lambda: self.pipeline.commit(finished=True))
+        saved = self.run(lambda: self.pipeline.commit(finished=True))
         self._thread.shutdown()
+        self._saving.cancel()
         self.db.close()
+        if failure := saved.exception():
+            log.error("The last frames were not saved. %s", failure)
 
     def stir(self) -> None:
         """Take frames for a while, even if nothing moves."""
@@ -147,11 +153,19 @@ class Writer:
         self.is_settling |= changed  # Before readers can see the change.
         asleep = all(stillness.asleep for stillness in self._stillness.values())
         if self.pipeline.commit(after_s=0 if changed or idle else _COMMIT_AT_REST_S if asleep else COMMIT_EVERY_S):
+            self._saving.cancel()
             self._revised, self._dirty, self._status.failure = revision, not idle, None
             self.revision += changed
             self.changed.set()
+        elif not asleep:
+            self._saving.set(COMMIT_EVERY_S)
         self._status.looks_waiting = len(self.backlog)
         self.is_settling = self.pipeline.scene.is_settling or bool(self.backlog)
+
+    def _save(self) -> None:
+        """The last frames before a silence, or before frames that cannot be used."""
+        self.pipeline.commit()
+        self.changed.set()
 
     def _step(self, capture: Capture) -> None:
         if len(self._queue) > _BEHIND and 0 < capture.stamp - self._taken.get(capture.camera, 0) < _HURRIED_GAP:
