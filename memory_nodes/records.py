@@ -313,6 +313,15 @@ class Stay:
     """For a stay that nobody saw: what it rests on. Such a stay is derived, and never stored."""
     taken: Deed | None = None
     """The report that ended it. It is derived too."""
+    given: str = ""
+    """The label that a user gave its object."""
+    apart: tuple[str, ...] = ()
+    """The stays that a user said are of another object."""
+
+    @property
+    def label(self) -> str:
+        """What sentences call it. Sightings are still matched by what the networks call it."""
+        return self.given or self.summary.label
 
 
 @dataclass(frozen=True)

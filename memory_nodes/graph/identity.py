@@ -100,7 +100,7 @@ def successions(ended: dict[Stay, list[Summary]], begun: Sequence[Stay]) -> list
     scores = np.full((len(ended), len(begun)), -1.0)
     for i, (old, looks) in enumerate(ended.items()):
         for j, new in enumerate(begun):
-            if old.last_seen < new.first_seen:
+            if old.last_seen < new.first_seen and old.id not in new.apart:
                 likenesses = [resemblance(look, new.summary) for look in looks]
                 scores[i, j] = (max(likenesses) + np.mean(likenesses)) / 2 + _prior(old, new)
                 # Either may be no thing at all.

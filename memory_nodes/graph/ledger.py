@@ -3,6 +3,7 @@
 import hashlib
 from collections import deque
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from memory_nodes.graph.relations import REACH_M, relate
 from memory_nodes.graph.reported import last_move
 from memory_nodes.graph.summaries import is_listed, may_have_left, summarise
 from memory_nodes.records import Anchor, Deed, Evidence, Remark, Sighting, Stay, Summary, Track
-from memory_nodes.store import deeds, evidence, stays, tracks
+from memory_nodes.store import corrections, deeds, evidence, stays, tracks
 from memory_nodes.store.database import Database
 
 _SOURCE = "identity"
@@ -49,6 +50,12 @@ class Ledger:
         """The present stays within reach of a box."""
         touching = ((self.boxes[:, 0] <= high + reach_m) & (self.boxes[:, 1] >= low - reach_m)).all(axis=1)
         return [self.present[i] for i in np.flatnonzero(touching)]
+
+    @cached_property
+    def rejected(self) -> list[tuple[Summary, list[tuple[Anchor, Sighting]]]]:
+        """What a user said is no object, with its sightings."""
+        ids = (stay_id for kind, stay_id, _ in corrections.rulings(self._db) if kind == "rejected")
+        return [(summarise(seen), seen) for stay_id in ids if (seen := evidence.given_to(self._db, stay_id))]
 
     def reported(self) -> list[Stay]:
         """The objects' latest stays that they are reported to have left."""
@@ -136,7 +143,8 @@ class Ledger:
         into.remarks = tuple(sorted(into.remarks + stay.remarks, key=lambda remark: remark.stamp))
         into.deeds = tuple(sorted(into.deeds + stay.deeds, key=lambda deed: deed.stamp))
         self._told = [other for other in dict.fromkeys([*self._told, into]) if other.deeds and other is not stay]
-        into.last_seen = max(into.last_seen, stay.last_seen)
+        into.last_seen, into.given = max(into.last_seen, stay.last_seen), into.given or stay.given
+        into.apart += stay.apart
         evidence.add(self._db, Evidence(stay.id, "same", stamp, _SOURCE, into.id))
         stays.merge(self._db, stay.id, into.id)
         self._remove(stay)
@@ -145,7 +153,7 @@ class Ledger:
 
     def link(self, old: Stay, new: Stay, stamp: int) -> None:
         """The thing that left one place is the one in the other."""
-        new.previous, new.object_id = old.id, old.object_id
+        new.previous, new.object_id, new.given = old.id, old.object_id, new.given or old.given
         evidence.add(self._db, Evidence(new.id, "follows", stamp, _SOURCE, old.id))
         self.absent.pop(old, None)
         self._unsaved[new] = None
@@ -154,7 +162,7 @@ class Ledger:
     def unlink(self, old: Stay, new: Stay, stamp: int) -> None:
         """It is not, after all. `new` must be its object's latest stay."""
         self.revision += 1
-        new.previous, new.object_id = None, new.id
+        new.previous, new.object_id, new.given = None, new.id, new.given * (new.given != old.given)
         evidence.add(self._db, Evidence(new.id, "follows", stamp, _SOURCE))
         stays.write(self._db, new)
         self.absent[old] = self.looks(old)

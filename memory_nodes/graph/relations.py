@@ -30,10 +30,10 @@ def relate(stay: Stay, others: Iterable[Stay]) -> tuple[Relation, ...]:
         and other not in (holder, support, cover)
         and not (_is_on(other.summary, own) or _is_in(other.summary, own))
     ]
-    relations = [Relation("in", holder.id, holder.summary.label)] if holder else []
-    relations += [Relation("on", support.id, support.summary.label)] if support else []
-    relations += [Relation("under", cover.id, cover.summary.label)] if cover else []
-    return (*relations, *(Relation("near", other.id, other.summary.label) for other in near[:_MOST_NEAR]))
+    relations = [Relation("in", holder.id, holder.label)] if holder else []
+    relations += [Relation("on", support.id, support.label)] if support else []
+    relations += [Relation("under", cover.id, cover.label)] if cover else []
+    return (*relations, *(Relation("near", other.id, other.label) for other in near[:_MOST_NEAR]))
 
 
 def _came_after(other: Stay, stay: Stay) -> bool:

@@ -8,7 +8,7 @@ from importlib.resources import files
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.records import Summary
+from memory_nodes.records import Stay
 
 _SURE, _LIKELY = 3.0, 1.0
 ENOUGH = 1.5
@@ -47,11 +47,11 @@ def signs() -> tuple[dict[str, int], Array]:
     return {word: n for n, word in enumerate(words)}, np.array(weights)
 
 
-def sign_of(thing: Summary) -> tuple[int, float]:
+def sign_of(stay: Stay) -> tuple[int, float]:
     """The likeliest of a thing's words that tells of a room, as its row, and how sure that is; 0 if there is none."""
-    rows = signs()[0]
-    word = next((word for word in thing.votes if word in rows), None)
-    return (rows[word], min(thing.strength * thing.votes[word] / 0.8, 1)) if word else (0, 0)
+    rows, votes = signs()[0], {stay.given: 1.0} if stay.given else stay.summary.votes
+    word = next((word for word in votes if word in rows), None)
+    return (rows[word], min(stay.summary.strength * votes[word] / 0.8, 1)) if word else (0, 0)
 
 
 def evidence(rooms: Array, rows: Array, sureness: Array, count: int) -> Array:

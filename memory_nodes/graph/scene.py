@@ -7,7 +7,7 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.arrivals import held_until, last_vacant
 from memory_nodes.graph.hulls import Seen
-from memory_nodes.graph.identity import may_cover, shares_space
+from memory_nodes.graph.identity import coincidence, may_cover, resemblance, shares_space
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.matching import Matcher, Matches
 from memory_nodes.graph.moves import Moves
@@ -16,7 +16,7 @@ from memory_nodes.graph.presence import Verdict
 from memory_nodes.graph.ranges import can_wait
 from memory_nodes.graph.reported import last_move
 from memory_nodes.graph.states import new_states
-from memory_nodes.graph.summaries import has_lasted, is_listed, may_have_left
+from memory_nodes.graph.summaries import has_lasted, is_listed, may_have_left, summarise
 from memory_nodes.graph.watch import IN_SIGHT_FOR, LIKE_VIEW, Watch, may_be_swapped, share_in_view
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
@@ -25,6 +25,7 @@ from memory_nodes.records import SECOND, Anchor, Frame, Keyframe, Remark, Sighti
 _GONE_FOR = 0.5 * SECOND
 """How long a place must be seen empty."""
 _MUCH_CLOSER = 0.6
+_REJECTED_LIKE = -3
 _NEW_FOR = 60 * SECOND
 """For this long, each further view of a thing asks again whether it has arrived."""
 
@@ -120,7 +121,8 @@ class Scene:
         """Match the sightings of the frame checked last to known things, jointly."""
         things = [s for s in sightings if s.role != "animate" and not can_wait((anchor, s), self._keyframes)]
         things = [s for s in things if not is_worn(s, sightings)]
-        return self._matcher.match(anchor, things, frame, placed, self._verdicts)
+        matches = self._matcher.match(anchor, things, frame, placed, self._verdicts)
+        return [(s, stay) for s, stay in matches if stay or not self._is_rejected((anchor, s), placed.slack_m)]
 
     def learns_from(self, anchor: Anchor, matches: Matches) -> bool:
         """Whether a look shows a new thing, or a change of state."""
@@ -155,6 +157,16 @@ class Scene:
         if (heard := self._ledger.hear()) is not None:
             self._moves.changed(min(heard, stamp))
         self._moves.link(stamp, [*self._missing, *(s for s in self._ledger.reported() if s.gone is None)], now)
+
+    def _is_rejected(self, seen: Seen, slack_m: float) -> bool:
+        """Whether something new is like what a user rejected, and in its place."""
+        if not self._ledger.rejected:
+            return False
+        new = summarise([seen])
+        return any(
+            coincidence(new, [seen], old, sightings, slack_m + 0.05) > 0 and resemblance(new, old) > _REJECTED_LIKE
+            for old, sightings in self._ledger.rejected
+        )
 
     def _found_elsewhere(self, stay: Stay) -> None:
         deed = last_move(stay)
@@ -236,7 +248,12 @@ class Scene:
     def _merge_duplicates(self, stay: Stay, stamp: int, slack_m: float) -> None:
         """Views from two sides start as two stays, until a third joins them."""
         for other in self._ledger.around(stay.summary.low, stay.summary.high, 0.1):
-            if other is stay or other not in self._ledger.present or other in self._empty_since:
+            if (
+                other is stay
+                or other not in self._ledger.present
+                or other in self._empty_since
+                or other.id in stay.apart
+            ):
                 continue
             if pair := self._matcher.as_one(stay, other, slack_m):
                 dropped, kept = pair

@@ -91,7 +91,8 @@ def is_listed(stay: Stay) -> bool:
     summary = stay.summary
     large = summary.role == "furniture" and summary.size[:2].max() > _LARGE_M
     convincing = summary.confidence >= (_ELUSIVE if summary.elusive else _LARGE if large else 0.5)
-    return has_lasted(stay) and (convincing or (came_or_went and not stay.summary.elusive) or stay.previous is not None)
+    vouched = stay.previous is not None or bool(stay.given)
+    return has_lasted(stay) and (convincing or (came_or_went and not summary.elusive) or vouched)
 
 
 def carrying(stay: Stay) -> Track | None:

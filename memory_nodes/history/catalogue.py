@@ -227,7 +227,7 @@ class Catalogue:
                 t.first[row], t.last[row], t.changed[row] = stay.first_seen, stay.last_seen, changed.get(stay, 0)
                 t.gone[row] = until if stay is thing.latest and thing.present else min(stay.gone or 0, until)
                 t.low[row], t.high[row] = stay.summary.low, stay.summary.high
-                t.sign[row], t.sureness[row] = room_names.sign_of(stay.summary) if has_lasted(stay) else (0, 0)
+                t.sign[row], t.sureness[row] = room_names.sign_of(stay) if has_lasted(stay) else (0, 0)
                 if self._vectors is not None and row < len(self._vectors):
                     self._vectors[row] = stay.summary.embedding
                 rows.append(row)

@@ -85,7 +85,7 @@ def _reported(seen: Stay, deed: Deed, until: int, holders: Holders, robot: Calla
         summary = replace(s, points=(s.points + shift).astype(np.float32), low=s.low + shift, high=s.high + shift)
         relations, ended = (relation,) if relation else (), gone if gone and gone < until else None
         stay = Stay(f"{seen.id}~{deed.number}.{n}", seen.object_id, summary, start, start, relations=relations)
-        stay.report, stay.gone = deed, ended
+        stay.report, stay.gone, stay.given = deed, ended, seen.given
         return stay
 
     if deed.kind == "held":

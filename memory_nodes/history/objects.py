@@ -54,6 +54,8 @@ class Thing:
     @cached_property
     def votes(self) -> dict[str, float]:
         """Each word's probability, over its stays."""
+        if given := self.sighted[-1].given:
+            return {given: 1.0}
         votes: dict[str, float] = defaultdict(float)
         for stay, weight in zip(self.chain, self._weights, strict=True):
             for word, chance in stay.summary.votes.items():
@@ -151,8 +153,8 @@ def stays_as_of(db: Database, at: int) -> list[Stay]:
             continue
         if stay.last_seen > at:
             stay.last_seen = evidence.last_present(db, stay.id, at)
-        if stay.id in revised:
-            stay.summary = summarise(evidence.sightings(db, stay.id, at), evidence.misses(db, stay.id, at))
+        if stay.id in revised and (seen := evidence.sightings(db, stay.id, at)):
+            stay.summary = summarise(seen, evidence.misses(db, stay.id, at))
         if stay.id in revised or (stay.gone or 0) > at:
             disturbed.append(stay)
         if (stay.gone or 0) > at:

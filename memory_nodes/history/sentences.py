@@ -14,7 +14,7 @@ def place(known: Catalogue, stay: Stay) -> str:
     covers = [f"under the {r.label}" for r in stay.relations if r.kind == "under" and r is not support(stay)]
     named = {r.label for r in stay.relations if r.kind != "near"}
     nearest = next((r.label for r in stay.relations if r.kind == "near" and r.label not in named), None)
-    beside = nearest and f"next to {'another' if nearest == stay.summary.label else 'the'} {nearest}"
+    beside = nearest and f"next to {'another' if nearest == stay.label else 'the'} {nearest}"
     return ", ".join(filter(None, [whereabouts(known, stay), *covers, beside]))
 
 

@@ -5,6 +5,7 @@ import time
 
 from memory_nodes.records import END_OF_TIME, SECOND, Anchor, Evidence, Imprint, Sighting
 from memory_nodes.store.blobs import pack, unpack
+from memory_nodes.store.corrections import retracted, stands
 from memory_nodes.store.database import Database
 from memory_nodes.store.keyframes import anchor_from
 
@@ -25,17 +26,41 @@ def add_sighting(db: Database, stay_id: str, anchor: Anchor, s: Sighting) -> Non
 
 def sightings(db: Database, stay_id: str, by: int = END_OF_TIME) -> list[tuple[Anchor, Sighting]]:
     """A stay's sightings up to a time, oldest first."""
+    return [row[2:] for row in sighting_rows(db, f"{_OF_STAY} AND stamp <= ? AND {stands('stamp')}", stay_id, by)]
+
+
+def given_to(db: Database, any_id: str) -> list[tuple[Anchor, Sighting]]:
+    """The sightings of one id, which need not stand for a stay."""
+    return [row[2:] for row in sighting_rows(db, "stay = ?", any_id)]
+
+
+def sighting_rows(db: Database, condition: str, *values: object) -> list[tuple[int, str, Anchor, Sighting]]:
+    """Each with its row's number and the id that it was given to."""
     rows = db.run(
-        "SELECT a.*, box, votes, role, strength, embedding, palette, points, sample_points, sample_colours,"
-        f" sample_kinds FROM sightings s JOIN anchors a ON a.id = anchor WHERE {_OF_STAY} AND stamp <= ? ORDER BY s.id",
-        *(stay_id, by),
+        "SELECT s.id, stay, a.*, box, votes, role, strength, embedding, palette, points, sample_points, sample_colours,"
+        f" sample_kinds FROM sightings s JOIN anchors a ON a.id = anchor WHERE {condition} ORDER BY s.id",
+        *values,
     )
     found = []
-    for *anchor, box, votes, role, strength, embedding, palette, points, samples, colours, kinds in rows:
+    for (
+        number,
+        stay_id,
+        *anchor,
+        box,
+        votes,
+        role,
+        strength,
+        embedding,
+        palette,
+        points,
+        samples,
+        colours,
+        kinds,
+    ) in rows:
         imprint = Imprint(unpack(samples, "f4", -1, 3), unpack(colours, "u1", -1, 3), unpack(kinds, "u1"))
         arrays = unpack(embedding, "f2"), unpack(palette, "f2"), unpack(points, "f4", -1, 3)
         sighting = Sighting(tuple(json.loads(box)), json.loads(votes), role, strength, *arrays, imprint)
-        found.append((anchor_from(anchor), sighting))
+        found.append((number, stay_id, anchor_from(anchor), sighting))
     return found
 
 
@@ -64,10 +89,12 @@ def revised_after(db: Database, stamp: int) -> set[str]:
 def last_present(db: Database, stay_id: str, by: int) -> int:
     """The last moment, up to a time, at which a stay was seen."""
     sql = f"SELECT min(max(until), ?) FROM evidence WHERE {_OF_STAY} AND kind = 'present' AND since <= ?"
-    return int(db.run(sql, by, stay_id, by)[0][0])
+    last = int(db.run(sql, by, stay_id, by)[0][0] or 0)
+    opens = next((opens for opens, closes in retracted(db) if opens <= last <= closes), 0)
+    return last_present(db, stay_id, opens - 1) if opens else last
 
 
 def misses(db: Database, stay_id: str, by: int = END_OF_TIME) -> int:
     """How many looks, up to a time, had a stay in plain view and did not find it."""
     sql = f"SELECT count(DISTINCT since) FROM evidence WHERE {_OF_STAY} AND kind = 'missed' AND since <= ?"
-    return int(db.run(sql, stay_id, by)[0][0])
+    return int(db.run(f"{sql} AND {stands('since')}", stay_id, by)[0][0])

@@ -10,6 +10,7 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
 from memory_nodes.records import TILES, Anchor, Keyframe, Snapshot
 from memory_nodes.store.blobs import pack, unpack
+from memory_nodes.store.corrections import stands
 from memory_nodes.store.database import Database
 from memory_nodes.store.pictures import compress, decompress
 
@@ -94,9 +95,10 @@ def write(db: Database, keyframes: Iterable[Keyframe]) -> None:
 
 
 def read(db: Database) -> list[Keyframe]:
-    """Every keyframe, oldest first."""
+    """Every keyframe that is not retracted, oldest first."""
     rows = db.run(
-        "SELECT a.*, looked, held, superseded FROM keyframes JOIN anchors a ON a.id = anchor ORDER BY a.rowid"
+        "SELECT a.*, looked, held, superseded FROM keyframes JOIN anchors a ON a.id = anchor"
+        f" WHERE {stands('stamp')} ORDER BY a.rowid"
     )
     return [Keyframe(anchor_from(a), looked, unpack(held, "i8", TILES, TILES), end) for *a, looked, held, end in rows]
 

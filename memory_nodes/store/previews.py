@@ -5,13 +5,15 @@ import numpy as np
 
 from memory_nodes.errors import StoreError
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.store.corrections import stands
 from memory_nodes.store.database import Database
 from memory_nodes.store.keyframes import read_snapshot
 
 
 def current_ids(db: Database) -> set[str]:
     """The keyframes that no newer one has superseded."""
-    return {anchor_id for (anchor_id,) in db.run("SELECT anchor FROM keyframes WHERE superseded IS NULL")}
+    sql = f"SELECT id FROM keyframes JOIN anchors ON id = anchor WHERE superseded IS NULL AND {stands('stamp')}"
+    return {anchor_id for (anchor_id,) in db.run(sql)}
 
 
 def read_preview(db: Database, anchor_id: str) -> Array:

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from memory_nodes.records import Relation, Remark, Stay, Summary
-from memory_nodes.store import deeds, tracks
+from memory_nodes.store import corrections, deeds, tracks
 from memory_nodes.store.blobs import pack, unpack
+from memory_nodes.store.corrections import stands
 from memory_nodes.store.database import Database
 
 _OWN = "stay IN (SELECT id FROM aliases WHERE aliases.stay = stays.id)"
-_REMARKS = f"SELECT json_group_array(json_array(id, kind, text, stamp, source, keyframe)) FROM remarks WHERE {_OWN}"
-_DEEDS = f"SELECT json_group_array({deeds.AS_JSON}) FROM deeds WHERE {_OWN}"
-_TRACK = f"SELECT {tracks.AS_JSON} FROM tracks WHERE {_OWN} ORDER BY ended DESC LIMIT 1"
+_REMARKS = "SELECT json_group_array(json_array(id, kind, text, stamp, source, keyframe)) FROM remarks"
+_REMARKS += f" WHERE {_OWN} AND (kind = 'name' OR {stands('stamp')})"
+_DEEDS = f"SELECT json_group_array({deeds.AS_JSON}) FROM deeds WHERE {_OWN} AND {stands('stamp')}"
+_TRACK = f"SELECT {tracks.AS_JSON} FROM tracks WHERE {_OWN} AND {stands('started')} ORDER BY ended DESC LIMIT 1"
 
 
 def write(db: Database, stay: Stay) -> None:
@@ -116,7 +118,15 @@ def _read(db: Database, condition: str, *values: str) -> list[Stay]:
             "SELECT * FROM summaries WHERE revision IN (SELECT value FROM json_each(?))", json.dumps(missing)
         ):
             summaries[row[0]] = db.cache[row[0]] = _summary(row)
-    return [_stay(summaries[revision], row) for revision, _, *row in rows]
+    found = {row[0]: _stay(summaries[revision], row) for revision, _, *row in rows}
+    labels = {object_id: label for _, object_id, label in corrections.resolved(db, "called")}
+    for stay in found.values():
+        stay.given = labels.get(stay.object_id, "")
+    for stay_id, _, other in corrections.resolved(db, "apart"):
+        for one, stranger in ((stay_id, other), (other, stay_id)):
+            if one in found:
+                found[one].apart += (stranger,)
+    return list(found.values())
 
 
 def _stay(summary: Any, row: list[Any]) -> Stay:

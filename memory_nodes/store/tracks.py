@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from memory_nodes.records import END_OF_TIME, Track
+from memory_nodes.store.corrections import stands
 from memory_nodes.store.database import Database
 
 AS_JSON = "json_array(id, label, started, json(waypoints), keyframe)"
@@ -25,7 +26,8 @@ def passers(db: Database, start: int = 0, end: int = END_OF_TIME, most: int = -1
     """The people and animals that were seen between two times, oldest first; or the last few of them."""
     ((text,),) = db.run(
         f"SELECT json_group_array({AS_JSON}) FROM"
-        " (SELECT * FROM tracks WHERE stay IS NULL AND ended >= ? AND started <= ? ORDER BY ended DESC LIMIT ?)",
+        " (SELECT * FROM tracks WHERE stay IS NULL AND ended >= ? AND started <= ?"
+        f" AND {stands('started')} ORDER BY ended DESC LIMIT ?)",
         *(start, end, most),
     )
     return sorted(map(track_from, json.loads(text)), key=lambda track: track.start)

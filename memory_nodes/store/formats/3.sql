@@ -79,3 +79,30 @@ END;
 CREATE TRIGGER note_dropped AFTER DELETE ON notes BEGIN
     INSERT INTO note_words (note_words, rowid, text) VALUES ('delete', old.number, old.text);
 END;
+
+-- What users have decided. Ids are random, so that the rows of two memories can be united.
+
+CREATE TABLE corrections (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,  -- rename, merge, split, reject, retract or pin
+    source TEXT NOT NULL,
+    learnt INTEGER NOT NULL,
+    rulings TEXT NOT NULL,  -- JSON: rows of a kind, a stay, and another stay or a label
+    since INTEGER,  -- the period that is retracted
+    until INTEGER,
+    undone INTEGER  -- the wall clock at which it was
+) WITHOUT ROWID;
+CREATE VIEW retractions (opens, closes) AS SELECT since, until FROM corrections WHERE since NOTNULL AND undone ISNULL;
+
+CREATE TABLE erasures (  -- what was forgotten, so that no merge brings it back
+    id TEXT PRIMARY KEY,
+    learnt INTEGER NOT NULL,
+    scope TEXT NOT NULL  -- JSON: ids, boxes, times, and digests of words
+) WITHOUT ROWID;
+
+CREATE TABLE zones (  -- nothing in these is stored
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    boxes TEXT NOT NULL,  -- JSON: low and high corners
+    lifted INTEGER  -- the wall clock at which it was
+) WITHOUT ROWID;
