@@ -12,7 +12,7 @@ from benchmarks.figures import INTRINSICS, WALKS
 from memory_nodes.errors import SpatialMemoryError
 
 _MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed", "live": "live"}
-_MODULES |= {"home": "home.scores", "questions": "questions"}
+_MODULES |= {"home": "home.scores", "questions": "questions", "planning": "planning"}
 
 
 def main() -> None:
