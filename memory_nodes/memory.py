@@ -96,7 +96,7 @@ class SpatialMemory:
         frame = checked(frame)
         with self._writing() as pipeline:
             outcome = pipeline.observe(frame, self._eyes)
-            self._saving.set(COMMIT_EVERY_S)
+            self._saving.set(COMMIT_EVERY_S) if pipeline.is_unsaved else self._saving.cancel()
         if abs(frame.stamp - self._watched) >= SECOND:
             self._watched = frame.stamp
             self.check_watches()
@@ -293,7 +293,8 @@ class SpatialMemory:
         from memory_nodes.mapping.voxels import VoxelMap
 
         if self._pipeline:
-            return self._pipeline.voxels
+            with self._lock:
+                return self._pipeline.voxels.whole()
         with self.snapshot():
             if self._voxels is None or self._voxels[0] != self.db.version:
                 self._voxels = self.db.version, VoxelMap.read(self.db, self.settings)

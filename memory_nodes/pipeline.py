@@ -20,9 +20,10 @@ from memory_nodes.history.clock import Clock, fingerprint
 from memory_nodes.history.surveyor import Surveyor
 from memory_nodes.mapping.alignment import Placed, Tracker
 from memory_nodes.mapping.comparison import compare
+from memory_nodes.mapping.paging import PagedMap
 from memory_nodes.mapping.trust import is_elsewhere
 from memory_nodes.mapping.views import View
-from memory_nodes.mapping.voxels import MapChange, VoxelMap
+from memory_nodes.mapping.voxels import MapChange
 from memory_nodes.perception.attention import Attention, Reason
 from memory_nodes.perception.perceiver import Eyes, Look
 from memory_nodes.perception.upright import turned, turns_to_upright
@@ -116,7 +117,7 @@ class Pipeline:
         if voxel_m != settings.voxel_m and "voxel_m" in settings.model_fields_set:
             raise InputError(f"The memory has voxels of {voxel_m} m. Build another one for {settings.voxel_m} m.")
         with db.decoding():
-            self.voxels = VoxelMap.read(db, settings)
+            self.voxels = PagedMap(db, settings)
             self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
             self._passers, self.surveyor, self._claims = Passers(db), Surveyor(db, self.voxels), Claims(self.ledger)
         self.scene = Scene(self.ledger, self.album.index, settings.range_m)

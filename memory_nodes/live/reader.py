@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from memory_nodes.history.catalogue import Catalogue
@@ -46,8 +47,10 @@ class Reader(SpatialMemory):
         return max(super().report_time(known), min(present, clock) if in_step else 0)
 
     def voxels(self) -> VoxelMap:
-        """A copy of the writer's."""
-        return self._writer.run(lambda: self._writer.pipeline.voxels.copy()).result()
+        """A copy of the writer's. Frames and questions do not wait while its far parts are read from the file."""
+        completed = self._writer.run(lambda: self._writer.pipeline.voxels.begin_copy()).result()
+        with closing(Database(self.path, writable=False)) as db, db.snapshot():
+            return completed(db)
 
     def rewrite(self, job: Callable[[Database], T]) -> T:
         """On the writer's thread."""

@@ -20,6 +20,7 @@ def warm_up() -> None:
     voxels, view = VoxelMap(0.05, 3.0), View.of(frame)
     voxels.integrate(frame)
     voxels.occupancy(np.zeros((1, 3)))
+    voxels.layers()
     register(view, pose, [(view, pose)], NEARBY)
     keyframe = Keyframe(Anchor("", 0, 0, "", lens, pose), 0, np.zeros((TILES, TILES), np.int64))
     compare(view, pose, Keyframes(lambda _: (frame.colour, view.depth), [keyframe]), [keyframe], 3.0)

@@ -16,7 +16,6 @@ _STEP_M, _HEADROOM_M = 0.1, 1.6
 """What lies between these heights above the floor is an obstacle."""
 _LOW_M = 0.3
 _STOREY_M, _LEAST_FLOOR_M2 = 2.0, 4
-_MOST_SAMPLED = 30_000
 _MOST_CELLS = 400_000_000
 
 
@@ -62,7 +61,7 @@ def occupancy_grid(voxels: "VoxelMap", eye_z: float | None = None) -> Grid:
     size, points = voxels.voxel_m, voxels.surface()[0]
     if not len(points):
         raise InputError("The map is empty, so there is no grid to make.")
-    floor, was_seen = _floor(voxels, points)
+    floor, was_seen = _floor(size, *_levels(voxels))
     if eye_z is not None and eye_z > floor + _STOREY_M:
         floor = max(height for height in floor_heights(voxels) if height < eye_z)
     step = max(_STEP_M, size) + size / 4
@@ -85,41 +84,39 @@ def _check_size(shape: Array) -> None:
 
 def floor_heights(voxels: "VoxelMap") -> list[float]:
     """The height of each storey's floor, lowest first."""
-    points = voxels.surface()[0]
-    if not len(points):
+    heights, counts, areas = _levels(voxels)
+    if not len(heights):
         return []
-    floors, (heights, areas) = [_floor(voxels, points)[0]], _levels(voxels, points)
-    for first in np.flatnonzero(areas > _LEAST_FLOOR_M2):
-        height = float(heights[first + areas[first : first + 3].argmax()])
+    floors = [_floor(voxels.voxel_m, heights, counts, areas)[0]]
+    for first in np.flatnonzero(areas > _LEAST_FLOOR_M2).tolist():
+        height = float(heights[_largest(voxels.voxel_m, heights, areas, first)])
         if all(abs(height - other) > _STOREY_M for other in floors):
             floors.append(height)
     return sorted(floors)
 
 
-def _floor(voxels: "VoxelMap", points: Array) -> tuple[float, bool]:
+def _floor(size: float, heights: Array, counts: Array, areas: Array) -> tuple[float, bool]:
     """The height of the lowest large level surface, and True; or, if no floor was seen, one below the map."""
-    (heights, areas), bottom = _levels(voxels, points), float(np.percentile(points[:: _stride(points), 2], 2))
-    if len(heights):
-        first = int(np.argmax(areas >= 0.25 * areas.max()))
-        layer = first + int(areas[first : first + 3].argmax())
-        height = float(heights[layer])
-        # Robots put z = 0 at or above the floor, so a small surface well above that is a table's top.
-        if areas[layer] > (0.1 if height < _LOW_M else _LEAST_FLOOR_M2) and height < bottom + _LOW_M:
-            return height, True
-    return min(bottom - voxels.voxel_m, max(bottom - 1, 0)), False
+    bottom = float(heights[np.argmax(np.cumsum(counts) > 0.02 * counts.sum())])
+    layer = _largest(size, heights, areas, int(np.argmax(areas >= 0.25 * areas.max())))
+    height = float(heights[layer])
+    # Robots put z = 0 at or above the floor, so a small surface well above that is a table's top.
+    if areas[layer] > (0.1 if height < _LOW_M else _LEAST_FLOOR_M2) and height < bottom + _LOW_M:
+        return height, True
+    return min(bottom - size, max(bottom - 1, 0)), False
 
 
-def _levels(voxels: "VoxelMap", points: Array) -> tuple[Array, Array]:
-    """The height of each layer of voxels, and its square metres of surface that have empty space above them."""
-    size, stride = voxels.voxel_m, _stride(points)
-    points = points[::stride]
-    above = [voxels.occupancy(points + np.array([0, 0, n * size])) for n in (1, 2, 3)]
-    tops = np.floor(points[(above[0] <= 0) & (above[1] <= 0) & (np.minimum(above[1], above[2]) < 0), 2] / size)
-    lowest = tops.min() if len(tops) else 0
-    counts = np.bincount((tops - lowest).astype(int))
-    return (lowest + np.arange(len(counts)) + 0.5) * size, counts * stride * size**2
+def _largest(size: float, heights: Array, areas: Array, first: int) -> int:
+    """Of a layer and the two above it."""
+    return first + int(areas[first : np.searchsorted(heights, heights[first] + 2.5 * size)].argmax())
 
 
-def _stride(points: Array) -> int:
-    """Odd, so that it favours no layer of a block."""
-    return len(points) // _MOST_SAMPLED + 1 | 1
+def _levels(voxels: "VoxelMap") -> tuple[Array, Array, Array]:
+    """Each layer with a surface: its height, its voxels, and its square metres that have empty space above them."""
+    size, rows = voxels.voxel_m, np.concatenate(voxels.digests(_layers))
+    layers, of_row = np.unique(rows[:, 0], return_inverse=True)
+    return (layers + 0.5) * size, np.bincount(of_row, rows[:, 1]), np.bincount(of_row, rows[:, 2]) * size**2
+
+
+def _layers(voxels: "VoxelMap") -> Array:
+    return voxels.layers()

@@ -67,6 +67,23 @@ def clear_lines(table: Array, keys: Array, occupancy: Array, starts: Array, ends
 
 
 @njit(cache=True, nogil=True)
+def count_layers(table: Array, keys: Array, occupancy: Array) -> Array:
+    """Per block and layer: the occupied voxels, and the tops: those under two that are not, with free space there."""
+    counts, above = np.zeros((len(keys), EDGE, 2), np.int32), np.zeros(3, np.int8)
+    for block in range(len(keys)):
+        upper = table[bucket(table, keys, keys[block, 0], keys[block, 1], keys[block, 2] + 1)]
+        for n in range(VOXELS):
+            if occupancy[block, n] > 0:
+                for step in range(3):
+                    at = n + step + 1
+                    is_within = (n & 7) + step + 1 < EDGE
+                    above[step] = occupancy[block, at] if is_within else occupancy[upper, at - EDGE] * (upper >= 0)
+                counts[block, n & 7, 0] += 1
+                counts[block, n & 7, 1] += above[0] <= 0 and above[1] <= 0 and min(above[1], above[2]) < 0
+    return counts
+
+
+@njit(cache=True, nogil=True)
 def local_grid(
     world_from_camera: Array, lens: Array, width: int, height: int, step: int, voxel_m: float, reach: float
 ) -> tuple[Array, Array, Array, Array]:

@@ -1,5 +1,6 @@
 """Dividing each floor into rooms, where the space between walls narrows to a door."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.mapping.grid import floor_heights
+from memory_nodes.mapping.kernels import EDGE
 from memory_nodes.mapping.voxels import VoxelMap
 from memory_nodes.records import ROOM_CELL_M, Area, Door, Frontier, Position
 
-_BANDS_M = (0.7, 0.95, 1.15, 1.4, 1.6, 1.85)
+_BANDS_M = (0.95, 1.15, 1.4, 1.6, 1.85)
 """A wall reaches into these, and no empty space was seen above it. The last is below a door's lintel."""
 _APART_M = 5.0
 # The rest are in cells.
@@ -41,56 +43,57 @@ def find_rooms(voxels: VoxelMap) -> list[Area]:
     """The rooms of every floor. Their ids are only good within this list."""
     areas: list[Area] = []
     for floor_m in floor_heights(voxels):
-        seen = np.concatenate(
-            [voxels.columns(state, floor_m - 0.15 * (state > 0), floor_m + _BANDS_M[-1]) for state in (1, -1)]
-        )
-        for part in _apart(seen, round(_APART_M / voxels.voxel_m)) if len(seen) else ():
-            if plan := _plan(voxels, floor_m, part):
+        keys, masks = map(np.concatenate, zip(*voxels.digests(_from_above, floor_m), strict=True))
+        for part in _apart(keys, np.arange(len(keys)), math.ceil(_APART_M / voxels.voxel_m / EDGE)):
+            if plan := _plan(voxels.voxel_m, floor_m, keys[part], masks[part]):
                 areas += _areas(plan, _divide(plan), len(areas))
     return areas
 
 
-def _apart(cells: Array, gap: int) -> list[Array]:
+def _from_above(voxels: VoxelMap, floor_m: float) -> tuple[Array, Array]:
+    """The x and y of blocks (n, 2), and as bits (n, 2, 8) their cells that were seen and that hold something tall."""
+    bands = [(1, -0.15, _BANDS_M[-1]), (-1, 0, _BANDS_M[-1])]
+    bands += [(state, *band) for band in pairwise(_BANDS_M) for state in (1, -1)]
+    keys, (solid, free, *upper) = voxels.squares((state, floor_m + low, floor_m + high) for state, low, high in bands)
+    seen, tall = solid | free, np.zeros_like(solid)
+    for occupied, empty in zip(upper[::2], upper[1::2], strict=True):
+        tall = (tall & ~empty) | occupied
+    return keys[seen.any(axis=1)], np.stack([seen, tall], axis=1)[seen.any(axis=1)]
+
+
+def _apart(keys: Array, chosen: Array, gap: int) -> list[Array]:
     """Places that lie far apart each get a plan, so that the emptiness between them costs nothing."""
-    for along in cells.T:
-        strips = along // gap
-        used = np.flatnonzero(np.bincount(strips - strips.min())) + strips.min()
+    for strips in keys[chosen].T // gap:
+        used = np.unique(strips)
         if len(breaks := used[:-1][np.diff(used) > 1]):
-            return [part for side in (strips <= breaks[0], strips > breaks[0]) for part in _apart(cells[side], gap)]
-    return [cells]
+            sides = np.searchsorted(breaks, strips)
+            return [part for side in range(len(breaks) + 1) for part in _apart(keys, chosen[sides == side], gap)]
+    return [chosen] if len(chosen) else []
 
 
-def _plan(voxels: VoxelMap, floor_m: float, seen: Array) -> _Plan | None:
-    scale, low, high = voxels.voxel_m / ROOM_CELL_M, seen.T.copy().min(axis=1), seen.T.copy().max(axis=1)
+def _plan(voxel_m: float, floor_m: float, keys: Array, masks: Array) -> _Plan | None:
+    scale, low, high = voxel_m / ROOM_CELL_M, keys.min(axis=0) * np.int64(EDGE), (keys.max(axis=0) + 1) * np.int64(EDGE)
     corner = np.floor(low * scale).astype(int) - 2 * _MARGIN
-    shape = np.ceil((high + 1) * scale).astype(int) - corner + 2 * _MARGIN
-    first, count = np.floor(corner / scale).astype(int), np.ceil(shape / scale).astype(int) + 1
+    shape = np.ceil(high * scale).astype(int) - corner + 2 * _MARGIN
+    first = np.floor(corner / scale / EDGE).astype(int)
+    count = np.ceil((corner + shape) / scale / EDGE).astype(int) + 1 - first
     if shape.prod() > _MOST_CELLS:
         return None
 
-    def cells(state: int, low_m: float, high_m: float) -> Array:
-        return voxels.columns(state, floor_m + low_m, floor_m + high_m)
-
-    def image(chosen: Array) -> Array:
-        drawn, (x, y) = np.zeros(count, bool), (chosen - first).T
-        within = (x >= 0) & (x < count[0]) & (y >= 0) & (y < count[1])
-        drawn[x[within], y[within]] = True
-        return drawn
-
-    def reduced(drawn: Array) -> Array:
+    def reduced(bits: Array) -> Array:
         """A cell is set if any voxel in it is."""
+        packed = np.zeros((count[0], EDGE, count[1]), np.uint8)
+        packed[keys[:, 0] - first[0], :, keys[:, 1] - first[1]] = bits
+        drawn = np.unpackbits(packed, axis=2).reshape(count * EDGE).view(bool)
         for axis in (0, 1):
-            starts = np.floor((corner[axis] + np.arange(shape[axis])) / scale + 1e-6).astype(int) - first[axis]
+            starts = np.floor((corner[axis] + np.arange(shape[axis])) / scale + 1e-6).astype(int) - first[axis] * EDGE
             drawn = np.logical_or.reduceat(drawn, starts, axis=axis)
         return np.ascontiguousarray(drawn).view(np.uint8)
 
-    tall = np.zeros(count, bool)
-    for low_m, high_m in pairwise(_BANDS_M):
-        tall = (tall & ~image(cells(-1, low_m, high_m))) | image(cells(1, low_m, high_m)) * (low_m > _BANDS_M[0])
-    walls = cv2.morphologyEx(reduced(tall), cv2.MORPH_CLOSE, _SQUARE)
+    walls = cv2.morphologyEx(reduced(masks[:, 1]), cv2.MORPH_CLOSE, _SQUARE)
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(walls)
     walls = walls & (stats[:, 2:4].max(axis=1) >= _LEAST_WALL)[pieces]
-    known = reduced(image(seen))
+    known = reduced(masks[:, 0])
     # Specks that were missed are filled, but not a line of them: that may be a wall, seen from neither side.
     _, gaps, stats, _ = cv2.connectedComponentsWithStats(1 - known)
     known |= (stats[:, 2:4].max(axis=1) < _LEAST_WALL)[gaps]

@@ -1,7 +1,9 @@
 """A sparse, unbounded map of occupied, free and unknown space, in blocks of 8x8x8 voxels."""
 
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +15,10 @@ from memory_nodes.settings import Settings
 from memory_nodes.store import blocks
 from memory_nodes.store.database import Database
 
+T = TypeVar("T")
+
 _VISIT_RESOLUTION = 60 * SECOND
+_PER_BLOCK = ("_keys", "_occupancy", "_saved", "_colours", "_visits", "_saved_visits", "_touched", "_exact")
 _OFFSETS = np.indices((EDGE, EDGE, EDGE)).reshape(3, -1).T.copy() + 0.5
 
 
@@ -55,18 +60,23 @@ class VoxelMap:
         self._visits: Array = np.zeros((0, 2), np.int64)  # last seen, keyframe
         self._saved_visits: Array = np.zeros((0, 2), np.int64)
         self._touched: Array = np.zeros(0, bool)
+        self._exact: Array = np.zeros(0, bool)  # Whether the file has the colours.
         self._in_view: Array = np.zeros(0, np.int32)
 
-    @classmethod
-    def read(cls, db: Database, settings: Settings) -> "VoxelMap":
+    @staticmethod
+    def read(db: Database, settings: Settings) -> "VoxelMap":
         """The map in a memory file. It keeps the voxel size that it was started with."""
-        voxels = cls(db.fact("voxel_m") or settings.voxel_m, settings.range_m)
-        for block, visit in blocks.read(db):
-            n = voxels._number(np.array([block.key], np.int32))[0]
-            voxels._occupancy[n] = voxels._saved[n] = block.occupancy
-            voxels._visits[n] = voxels._saved_visits[n] = visit.seen, visit.keyframe
-            voxels._colours[n] = block.colours
-        return voxels
+        return VoxelMap(db.fact("voxel_m") or settings.voxel_m, settings.range_m).load(db, blocks.tiles(db))
+
+    def load(self, db: Database, tiles: Iterable[blocks.Tile]) -> "VoxelMap":
+        """Add some of a file's tiles to this map."""
+        for tile in tiles:
+            keys, occupancy, colours, visits = blocks.read_tile(db, tile)
+            n = self._number(keys)
+            self._occupancy[n] = self._saved[n] = occupancy
+            self._visits[n] = self._saved_visits[n] = visits
+            self._colours[n], self._exact[n] = colours, True
+        return self
 
     def integrate(self, frame: Frame) -> MapChange:
         """Add one frame's surfaces, and clear the space before them."""
@@ -80,6 +90,7 @@ class VoxelMap:
         clear, tiles = kernels.clearance(nearest)
         cells, samples = kernels.blocks_in_view(hits, tiles, image_from_grid, shape)
         keys = cells + origin
+        self._need(keys)
         numbers = self._number(keys)
         margin = 0.5 * self.voxel_m
         kinds, states = kernels.update_blocks(
@@ -88,6 +99,7 @@ class VoxelMap:
         self._in_view = numbers[states > 0]
         self._visits[self._in_view, 0] = frame.stamp
         self._touched[self._in_view] = True
+        self._exact[numbers[: len(samples) - 1]] = False
         changed = states == 2
         return MapChange(keys[changed], kinds[changed], self.voxel_m)
 
@@ -95,9 +107,13 @@ class VoxelMap:
         """A map that another thread can read while this one goes on changing."""
         other = copy(self)
         other._table = self._table.copy()
-        for name in ("_keys", "_occupancy", "_colours", "_visits"):
+        for name in _PER_BLOCK:
             setattr(other, name, getattr(self, name)[: self._count].copy())
         return other
+
+    def digests(self, digest: Callable[..., T], *arguments: Hashable) -> list[T]:
+        """What a pure function makes of each part of the map. Blocks above one another are in one part."""
+        return [digest(self, *arguments)]
 
     def credit(self, keyframe: int) -> None:
         """Note that the frame integrated last was kept as this keyframe."""
@@ -129,13 +145,29 @@ class VoxelMap:
 
     def columns(self, state: int, low_m: float, high_m: float) -> Array:
         """The cells (n, 2), with repeats, over which a voxel between two heights is occupied (1) or free (-1)."""
-        heights = (self._keys[: self._count, 2:] * EDGE + np.arange(EDGE) + 0.5) * self.voxel_m
-        between = (heights >= low_m) & (heights <= high_m)
-        numbers = np.flatnonzero(between.any(axis=1))
-        # A column's eight voxels are adjacent bytes, so one 64-bit test covers them.
-        chosen = (self._occupancy[numbers] * np.int8(state) > 0).view(np.uint64) & between[numbers].view(np.uint64)
+        numbers, chosen = self._between(state, low_m, high_m)
         blocks, columns = np.divmod(np.flatnonzero(chosen), EDGE * EDGE)
         return self._keys[numbers[blocks], :2] * np.int64(EDGE) + np.column_stack(np.divmod(columns, EDGE))
+
+    def squares(self, bands: Iterable[tuple[int, float, float]]) -> tuple[Array, list[Array]]:
+        """The same in bits, for `digests`: the x and y (n, 2) of the blocks, and for each band their cells (n, 8)."""
+        keys = self._keys[: self._count, :2]
+        _, first, of_block = np.unique(keys @ np.array([1 << 32, 1]), True, True)
+        masks = []
+        for band in bands:
+            (numbers, chosen), mask = self._between(*band), np.zeros(len(first), np.uint64)
+            np.bitwise_or.at(mask, of_block[numbers], np.packbits(chosen != 0, axis=1).view(np.uint64)[:, 0])
+            masks.append(mask.view(np.uint8).reshape(-1, EDGE))
+        return keys[first], masks
+
+    def layers(self) -> Array:
+        """For `digests`, rows (n, 3): a layer's z, its occupied voxels, and how many of those have free space above."""
+        counts = kernels.count_layers(self._table, self._keys[: self._count], self._occupancy)
+        storeys, of_block = np.unique(self._keys[: self._count, 2], return_inverse=True)
+        sums = np.zeros((len(storeys), EDGE, 2), np.int64)
+        np.add.at(sums, of_block, counts)
+        rows = np.column_stack([(storeys[:, None] * np.int64(EDGE) + np.arange(EDGE)).ravel(), sums.reshape(-1, 2)])
+        return rows[rows[:, 1] > 0]
 
     def unsaved(self, everything: bool) -> tuple[list[Block], list[BlockVisit]]:
         """What the file lacks, from here on taken as saved.
@@ -149,30 +181,57 @@ class VoxelMap:
         changed = (differs if everything else differs & ((saved == 0) | (np.abs(now) == FIRM))).any(axis=1)
         gaps = self._visits[numbers] - self._saved_visits[numbers]
         visited = numbers[changed | (gaps[:, 0] > (0 if everything else _VISIT_RESOLUTION)) | (gaps[:, 1] != 0)]
-        numbers = numbers[changed]
-        self._saved[numbers], self._saved_visits[visited] = self._occupancy[numbers], self._visits[visited]
         self._touched[:] = False
+        return self._hand_over(numbers[changed], visited)
+
+    def _remove(self, going: Array) -> tuple[list[Block], list[BlockVisit]]:
+        """Let go of the blocks in a mask, and give what the file needs to bring them back exactly."""
+        numbers, kept = np.flatnonzero(going), np.flatnonzero(~going)
+        numbers = numbers[self._occupancy[numbers].any(axis=1)]
+        changed = ~self._exact[numbers] | (self._occupancy[numbers] != self._saved[numbers]).any(axis=1)
+        visited = changed | (self._visits[numbers] != self._saved_visits[numbers]).any(axis=1)
+        rows = self._hand_over(numbers[changed], numbers[visited])
+        self._in_view = np.searchsorted(kept, self._in_view).astype(np.int32)
+        self._rebuild(kept, 1 << len(going).bit_length())
+        return rows
+
+    def _hand_over(self, numbers: Array, visited: Array) -> tuple[list[Block], list[BlockVisit]]:
+        self._saved[numbers], self._saved_visits[visited] = self._occupancy[numbers], self._visits[visited]
+        self._exact[numbers] = True
         return (
             [Block(tuple(self._keys[n].tolist()), self._occupancy[n], self._colours[n]) for n in numbers],
             [BlockVisit(tuple(self._keys[n].tolist()), *self._visits[n].tolist()) for n in visited],
         )
 
+    def _between(self, state: int, low_m: float, high_m: float) -> tuple[Array, Array]:
+        heights = (self._keys[: self._count, 2:] * EDGE + np.arange(EDGE) + 0.5) * self.voxel_m
+        between = (heights >= low_m) & (heights <= high_m)
+        numbers = np.flatnonzero(between.any(axis=1))
+        # A column's eight voxels are adjacent bytes, so one 64-bit test covers them.
+        chosen = (self._occupancy[numbers] * np.int8(state) > 0).view(np.uint64) & between[numbers].view(np.uint64)
+        return numbers, chosen
+
+    def _need(self, keys: Array) -> None:
+        """These blocks are about to be used."""
+
     def _locate(self, points: Array) -> tuple[Array, Array]:
         voxels = np.floor(points / self.voxel_m).astype(np.int32, order="C")
-        numbers, _ = kernels.number_blocks(self._table, self._keys, self._count, voxels // EDGE, False)
+        self._need(keys := voxels // EDGE)
+        numbers, _ = kernels.number_blocks(self._table, self._keys, self._count, keys, False)
         return numbers, (voxels % EDGE) @ (EDGE * EDGE, EDGE, 1)
 
     def _number(self, keys: Array) -> Array:
         if self._count + len(keys) > len(self._keys):
-            self._grow(1 << max(11, (self._count + len(keys)).bit_length()))
+            self._rebuild(np.arange(self._count), 1 << max(11, (self._count + len(keys)).bit_length()))
         numbers, self._count = kernels.number_blocks(self._table, self._keys, self._count, keys, True)
         return numbers
 
-    def _grow(self, capacity: int) -> None:
-        for name in ("_keys", "_occupancy", "_saved", "_colours", "_visits", "_saved_visits", "_touched"):
+    def _rebuild(self, kept: Array, capacity: int) -> None:
+        self._count = len(kept)
+        for name in _PER_BLOCK:
             old = getattr(self, name)
             new = np.zeros((capacity, *old.shape[1:]), old.dtype)
-            new[: self._count] = old[: self._count]
+            old.take(kept, axis=0, out=new[: self._count], mode="clip")
             setattr(self, name, new)
         self._table = np.full(2 * capacity, -1, np.int32)
         kernels.number_blocks(self._table, self._keys, 0, self._keys[: self._count], True)
