@@ -38,9 +38,10 @@ setup(
         "zstandard>=0.20",
     ],
     extras_require={
+        "ray": ["ray>=2.40"],
         "dev": [
             *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff"),
-            "types-PyYAML",
+            *("ray>=2.40", "types-PyYAML"),
             "open3d>=0.19; platform_machine == 'x86_64'",
         ],
     },

@@ -11,13 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from memory_nodes.errors import InputError, LostError
+from memory_nodes.foresight import Foresight
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.history.clock import camera_of
 from memory_nodes.history.joining import find_alignment, is_odometry, moved
 from memory_nodes.mapping.validation import checked
+from memory_nodes.perception.cluster import Workers
 from memory_nodes.perception.perceiver import Eyes
 from memory_nodes.pipeline import Pipeline
 from memory_nodes.records import SECOND, Frame
-from memory_nodes.settings import Align, SourceSettings
+from memory_nodes.settings import Align, Settings, SourceSettings
 from memory_nodes.sources.gravity import find_up, level
 from memory_nodes.sources.opening import open_recording
 from memory_nodes.sources.recording import Recording
@@ -27,6 +30,8 @@ log = logging.getLogger("memory_nodes")
 
 _SAMPLE = 24
 _READ_AHEAD = 8
+_AHEAD_PER_WORKER, _MOST_BYTES_AHEAD = 60, 1 << 30
+"""Frames that are held so that looks can be started early."""
 _REMEDIES = " To find where they fit, give --align always; if the two frames are one, --align never."
 
 
@@ -65,7 +70,7 @@ def play(
     recordings: Sequence[Recording],
     start: int | None,
     progress: Callable[[BuildReport], None],
-    align: Align = "auto",
+    settings: Settings,
 ) -> BuildReport:
     """Take in recordings, the earliest first. With `start`, all are shifted alike so that the first begins then."""
     lengths = [recording.length or 0 for recording in recordings]
@@ -74,10 +79,14 @@ def play(
     shift = 0 if start is None else start - recordings[0].start
     for recording in recordings:
         warned, clock_offset = len(recording.warnings), 0
-        transform = _join(db, pipeline, recording, align)
+        sample = [_ready(frame, settings.source) for frame in recording.sample(_SAMPLE)]
+        transform = _join(db, pipeline, recording, sample, settings.source.align)
         with ThreadPoolExecutor(1) as reader:
-            for frame in _read_ahead(reader, recording.frames()):
-                outcome = pipeline.observe(moved(checked(replace(frame, stamp=frame.stamp + shift)), transform), eyes)
+            ready = (moved(_ready(frame, settings.source, shift), transform) for frame in recording.frames())
+            frames = _Ahead(reader, ready, _reach(eyes, sample))
+            seer = Foresight(eyes, pipeline, frames.coming, settings.range_m) if isinstance(eyes, Workers) else eyes
+            for frame in frames:
+                outcome = pipeline.observe(frame, seer)
                 if outcome.dropped:
                     report.dropped[outcome.dropped] += 1
                 elif outcome.clock_offset not in (clock_offset, 0):
@@ -114,9 +123,12 @@ def settle_world(db: Database, world_frame: str | None, up: Callable[[], Array],
         )
 
 
-def _join(db: Database, pipeline: Pipeline, recording: Recording, align: Align) -> Array | None:
+def _ready(frame: Frame, settings: SourceSettings, shift: int = 0) -> Frame:
+    return checked(replace(frame, stamp=frame.stamp + shift, camera=camera_of(settings.robot_name, frame.camera)))
+
+
+def _join(db: Database, pipeline: Pipeline, recording: Recording, sample: list[Frame], align: Align) -> Array | None:
     """Check that a recording belongs in the memory's world, and give the transform that its poses need, if any."""
-    sample = [checked(frame) for frame in recording.sample(_SAMPLE)]
     name, keyframes = recording.world_frame, pipeline.album.index
     renamed = name is not None and db.fact("world_frame") not in (None, name)
     aligns = bool(keyframes.all) and (align == "always" or (align == "auto" and is_odometry(name)))
@@ -138,9 +150,28 @@ def _join(db: Database, pipeline: Pipeline, recording: Recording, align: Align) 
     return transform
 
 
-def _read_ahead(reader: ThreadPoolExecutor, frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Decode a few frames on another thread while this one works."""
-    pending = deque(reader.submit(next, frames, None) for _ in range(_READ_AHEAD))
-    while (frame := pending.popleft().result()) is not None:
-        pending.append(reader.submit(next, frames, None))
-        yield frame
+def _reach(eyes: Eyes | None, sample: list[Frame]) -> int:
+    """How many frames to read ahead."""
+    size = max((frame.colour.nbytes + frame.depth.nbytes for frame in sample), default=1)
+    wanted = _AHEAD_PER_WORKER * eyes.count if isinstance(eyes, Workers) else 0
+    return max(_READ_AHEAD, min(wanted, _MOST_BYTES_AHEAD // size))
+
+
+class _Ahead:
+    """Decodes frames on another thread while this one works."""
+
+    def __init__(self, reader: ThreadPoolExecutor, frames: Iterator[Frame], count: int) -> None:
+        self._read = lambda: reader.submit(next, frames, None)
+        self._pending = deque(self._read() for _ in range(count))
+
+    def __iter__(self) -> Iterator[Frame]:
+        while (frame := self._pending.popleft().result()) is not None:
+            self._pending.append(self._read())
+            yield frame
+
+    def coming(self) -> Iterator[Frame]:
+        """Those after the one given last. A failure waits for its turn."""
+        for pending in self._pending:
+            if pending.exception() or (frame := pending.result()) is None:
+                return
+            yield frame

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -58,6 +58,7 @@ class SpatialMemory:
         self.path, self.settings = Path(path), settings or Settings()
         self._created = write and not self.path.exists()
         self.db, self._eyes = Database(self.path, write), eyes if self.settings.objects else None
+        self._given_eyes = self._eyes
         self._pipeline: Pipeline | None = None
         self._lock, self._watched = threading.RLock(), 0
         self._saving = Deadline(self._save)
@@ -107,13 +108,21 @@ class SpatialMemory:
         *inputs: str | os.PathLike[str],
         start: int | None = None,
         progress: "Callable[[BuildReport], None]" = lambda report: None,
+        cluster: str | None = None,
     ) -> "BuildReport":
-        """Take in bags or data-set folders. `start` shifts them to begin at that time."""
+        """Take in bags or data-set folders. `start` shifts them to begin at that time.
+
+        With the HOST:PORT of a Ray `cluster`, its workers take the looks. The memory is the same.
+        """
         from memory_nodes.building import open_all, play
+        from memory_nodes.perception.cluster import cluster_eyes
 
         recordings = open_all([Path(path) for path in inputs], self.settings.source)
-        with self._writing() as pipeline:
-            report = play(self.db, pipeline, self._eyes, recordings, start, progress, self.settings.source.align)
+        with self._writing(loads_eyes=cluster is None) as pipeline, ExitStack() as stack:
+            eyes = self._eyes
+            if cluster is not None and self.settings.objects:
+                eyes = stack.enter_context(cluster_eyes(cluster, self.db, self.settings, self._given_eyes))
+            report = play(self.db, pipeline, eyes, recordings, start, progress, self.settings)
         self.check_watches()
         report.objects = sum(found.status == "present" for found in self.objects())
         return report
@@ -394,14 +403,14 @@ class SpatialMemory:
             yield self._past[1]
 
     @contextmanager
-    def _writing(self) -> "Iterator[Pipeline]":
+    def _writing(self, loads_eyes: bool = True) -> "Iterator[Pipeline]":
         from memory_nodes.perception.loading import load_eyes
         from memory_nodes.pipeline import Pipeline
 
         with self._undoing():
+            if loads_eyes and self.settings.objects and not (self._pipeline and self._eyes):
+                self._eyes = load_eyes(self.db, self.settings, self._eyes)
             if self._pipeline is None:
-                if self.settings.objects:
-                    self._eyes = load_eyes(self.db, self.settings, self._eyes)
                 self._pipeline, self._voxels = Pipeline(self.db, self.settings), None
             yield self._pipeline
 

@@ -38,6 +38,9 @@ class SourceSettings(_Section):
     max_skew_s: float = Field(
         default=0.05, ge=0, le=1, description="Most seconds between a colour image and its depth."
     )
+    robot_name: str | None = Field(
+        default=None, pattern=r"^[\w/-]{1,64}$", description="Which robot this is. What it sees is put down to it."
+    )
     base_frame: str | None = Field(default=None, description="The robot's tf frame, such as base_link.")
     body_box: tuple[float, float, float, float, float, float] | None = Field(
         default=None,
@@ -103,6 +106,7 @@ class NodeSettings(_Section):
     perception: Literal["local", "remote", "detections"] = Field(
         default="local", description="Who finds objects: this process, a perception node, or your own detector."
     )
+    robots: tuple[str, ...] = Field(default=(), description="The namespaces of several robots that feed this node.")
     look_timeout_s: float = Field(default=20.0, ge=0.5, le=600, description="Most seconds to wait for one look.")
     niceness: int = Field(default=10, ge=0, le=19, description="How far the process steps back for others.")
     map_period_s: float = Field(default=2.0, ge=0.2, le=600, description="Least seconds between grids, and clouds.")

@@ -38,13 +38,14 @@ def build(
     inputs: Annotated[list[Path], typer.Argument(help="Bags or data-set folders.", show_default=False)],
     memory: Annotated[Path, typer.Option(help="The memory file to create or extend.", show_default=False)],
     start: Annotated[str | None, typer.Option(help=f"Shift the recording to begin then. {TIME}")] = None,
+    cluster: Annotated[str | None, typer.Option(help="HOST:PORT of a Ray cluster that takes the looks.")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Create or extend a memory from recordings."""
     settings, begins = settings_from(options), time_from(start)
     with open_memory(memory, settings, write=True) as opened, terminal.progress_bar() as progress:
-        report = opened.build(*inputs, start=begins, progress=progress)
+        report = opened.build(*inputs, start=begins, progress=progress, cluster=cluster)
     print_json(report) if as_json else terminal.show_report(report, memory)
 
 

@@ -1,6 +1,7 @@
 """Putting frames in order: known frames are skipped, and a clock that steps opens a new visit."""
 
 import itertools
+import re
 import zlib
 
 import numpy as np
@@ -13,6 +14,19 @@ from memory_nodes.store.visits import Visit
 _LONGEST_PAUSE = 30 * SECOND
 _SKEW = SECOND
 """Cameras may be this far out of step with each other, and a frame this late is no step of the clock."""
+ROBOTS_APART = 10 * SECOND
+"""So far may one robot's frames be behind another's, by their clocks and by waiting for their poses."""
+_ROBOT = re.compile(r"[^:]+(?=:[^:])")
+
+
+def camera_of(robot: str | None, camera: str) -> str:
+    """What a camera is called among those of several robots, such as `tb1:camera`."""
+    return f"{robot}:{camera}" if robot else camera
+
+
+def robot_of(camera: str) -> str:
+    """The robot in such a name; empty if it has none. Gazebo's frames, as `model::link`, name no robot."""
+    return found[0] if (found := _ROBOT.match(camera)) else ""
 
 
 def fingerprint(frame: Frame) -> int:
@@ -22,42 +36,50 @@ def fingerprint(frame: Frame) -> int:
 
 
 class Clock:
-    """Gives each frame its visit, and so its time in the memory."""
+    """Gives each frame its visit, and so its time in the memory. Each robot has a clock of its own."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
         self._latest = visits.latest_time(db)
         self._visits: dict[str, Visit] = {}
-        self._offset = 0
+        self._offsets: dict[str, int] = {}
+        self._recorded: dict[str, int] = {}  # Each robot's latest time in this run.
         self._ids = itertools.count(visits.next_id(db))
 
     def admit(self, frame: Frame, content: int) -> Visit | str:
         """The frame's visit, which now ends with it; or the reason to skip it."""
         if visits.knows(self._db, frame.stamp, _digest(frame, content)):
             return "already known"
-        visit = self._visits.get(frame.camera)
+        visit, robot = self._visits.get(frame.camera), robot_of(frame.camera)
         if visit:
             step = frame.stamp + visit.clock_offset - visit.ended
             if -_SKEW < step <= 0:
                 return "out of order"
-            if 0 < step <= _LONGEST_PAUSE and visit.clock_offset == self._offset:
+            if 0 < step <= _LONGEST_PAUSE and visit.clock_offset == self._offsets[robot]:
                 visit.ended += step
                 return visit
-        if self._latest is not None:
-            earliest = self._latest - (_SKEW if self._visits else 0)
-            if frame.stamp >= earliest:
-                self._offset = 0
-            elif frame.stamp + self._offset < earliest:
-                self._offset = self._latest + SECOND - frame.stamp
-        time = frame.stamp + self._offset
-        self._visits[frame.camera] = Visit(next(self._ids), frame.camera, time, time, self._offset)
+        offset = self._offsets[robot] = self._offset_for(robot, frame.stamp)
+        time = frame.stamp + offset
+        self._visits[frame.camera] = Visit(next(self._ids), frame.camera, time, time, offset)
         return self._visits[frame.camera]
 
     def record(self, frame: Frame, content: int, visit: Visit) -> None:
         """The frame, with the stamp that its camera gave it, is now part of the memory."""
         self._latest = max(visit.ended, self._latest or 0)
+        robot = robot_of(frame.camera)
+        self._recorded[robot] = max(visit.ended, self._recorded.get(robot, 0))
         visits.add_frame(self._db, frame.stamp, _digest(frame, content))
         visits.write(self._db, visit)
+
+    def _offset_for(self, robot: str, stamp: int) -> int:
+        """None if that keeps history in order; or else one that is in use, so that clocks that agree stay in step."""
+        if self._latest is None:
+            return 0
+        slack = ROBOTS_APART if robot else _SKEW if self._visits else 0
+        earliest = max(self._latest - slack, self._recorded.get(robot, 0) - _SKEW)
+        others = (offset for offset in self._offsets.values() if stamp + offset <= self._latest + slack)
+        usable = (offset for offset in (0, self._offsets.get(robot, 0), *others) if stamp + offset >= earliest)
+        return next(usable, self._latest + SECOND - stamp)
 
 
 def _digest(frame: Frame, content: int) -> int:
