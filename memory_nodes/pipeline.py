@@ -16,7 +16,7 @@ from memory_nodes.graph.motion import Motion
 from memory_nodes.graph.passers import Passers
 from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
-from memory_nodes.history.clock import Clock, fingerprint
+from memory_nodes.history.clock import Clock, fingerprint, robot_of
 from memory_nodes.history.surveyor import Surveyor
 from memory_nodes.mapping.alignment import Placed, Tracker
 from memory_nodes.mapping.comparison import compare
@@ -121,7 +121,7 @@ class Pipeline:
             self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
             self._passers, self.surveyor, self._claims = Passers(db), Surveyor(db, self.voxels), Claims(self.ledger)
         self.scene = Scene(self.ledger, self.album.index, settings.range_m)
-        self._cameras: dict[str, _Camera] = {}
+        self.cameras: dict[str, _Camera] = {}
         self._committed, self._now = time.monotonic(), visits.latest_time(db) or 0
         self._vouched = False
         self.is_unsaved = False
@@ -137,7 +137,8 @@ class Pipeline:
             return Outcome(dropped=glance)
         request = self.attend(glance) if glance.checked else None
         if request and eyes:
-            self.revise(request, eyes.look(request.frame))
+            # A look uses a pose only to tell which way is up. With the reported one, it can be taken ahead of time.
+            self.revise(request, eyes.look(replace(request.frame, world_from_camera=glance.reported)))
         if glance.checked:
             self.settle()
         self.commit(after_s=COMMIT_EVERY_S)
@@ -145,7 +146,7 @@ class Pipeline:
 
     def take(self, given: Frame) -> Glance | str:
         """Trust the pose, map, and check the known things; or give the reason to leave the frame out."""
-        given = self._levelled(given)
+        given = self.levelled(given)
         content = fingerprint(given)
         visit = self._clock.admit(given, content)
         if isinstance(visit, str):
@@ -173,13 +174,13 @@ class Pipeline:
         if self._settings.objects:
             camera.motion.step(frame, view, self.voxels, due)
         change = self.voxels.integrate(frame)
-        self.surveyor.note(frame.stamp, frame.world_from_camera, change)
+        self.surveyor.note(frame.stamp, frame.world_from_camera, change, robot_of(frame.camera))
         turn = upright.world_from_camera[:3, :3].T @ given.world_from_camera[:3, :3]
         return Glance(frame, view, placed, upright.world_from_camera, turn, visit, content, change, due)
 
     def attend(self, glance: Glance) -> Request | None:
         """Ask for a look if it pays, and keep the frame if it shows something new."""
-        frame, view, camera, index = glance.frame, glance.view, self._cameras[glance.frame.camera], self.album.index
+        frame, view, camera, index = glance.frame, glance.view, self.cameras[glance.frame.camera], self.album.index
         references = [k for k in index.like(view, frame.world_from_camera) if self._is_covered(k)]
         comparison = compare(view, glance.placed.world_from_camera, index, references, self._settings.range_m)
         self.album.hold(comparison, frame.stamp)
@@ -224,7 +225,7 @@ class Pipeline:
 
     def vouch_for(self, sample: Sequence[Frame]) -> bool:
         """Whether frames from all over a recording fit the map. If so, its visits need not wait for agreement."""
-        self._vouched = not is_elsewhere([self._levelled(frame) for frame in sample], self.album.index)
+        self._vouched = not is_elsewhere([self.levelled(frame) for frame in sample], self.album.index)
         return self._vouched
 
     def commit(self, finished: bool = False, after_s: float = 0) -> bool:
@@ -232,7 +233,7 @@ class Pipeline:
         if time.monotonic() - self._committed < after_s:
             return False
         if finished:
-            for camera in self._cameras.values():
+            for camera in self.cameras.values():
                 camera.motion.finish()
             self.scene.link_moves(self._now, now=True)
             self.surveyor.update(self._now, finished=True)
@@ -259,11 +260,12 @@ class Pipeline:
     def _world_from_source(self) -> Array:
         return np.array(self._db.settle("world_from_source", np.eye(4).tolist()))
 
-    def _levelled(self, frame: Frame) -> Frame:
+    def levelled(self, frame: Frame) -> Frame:
+        """A frame with its pose in the memory's world."""
         return replace(frame, world_from_camera=self._world_from_source @ frame.world_from_camera)
 
     def _camera(self, visit: Visit) -> _Camera:
-        camera = self._cameras.get(visit.camera)
+        camera = self.cameras.get(visit.camera)
         if camera is None or camera.visit is not visit:
             if camera:
                 camera.motion.finish()
@@ -272,10 +274,11 @@ class Pipeline:
             camera = _Camera(
                 visit, tracker, Attention(visit.started), Motion(self.scene, self._passers, partial(self._snap, visit))
             )
-            self._cameras[visit.camera] = camera
+            self.cameras[visit.camera] = camera
         return camera
 
     def _starts_trusted(self, visit: Visit) -> bool:
         """Whether nothing is stored, or another camera has just been trusted with the same localisation."""
-        others = (camera.checked for name, camera in self._cameras.items() if name != visit.camera)
+        own = (name for name in self.cameras if name != visit.camera and robot_of(name) == robot_of(visit.camera))
+        others = (self.cameras[name].checked for name in own)
         return not self.album.index.all or any(seen and abs(visit.started - seen[0]) < SECOND for seen in others)

@@ -1,6 +1,7 @@
 """Keeping the rooms up to date as the map grows, each under the id that it had."""
 
 import hashlib
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -26,26 +27,28 @@ class Surveyor:
         self._db, self._voxels, self._areas = db, voxels, rooms.read(db)
         self._changed, self._surveyed, self._pause = not self._areas, 0, _EVERY
         self._ahead: list[tuple[int, Array]] = []
-        self._entered = next((room_id for _, room_id in rooms.entries(db, most=1)), None)
+        last = next((room_id for _, room_id in rooms.entries(db, most=1)), None)
+        self._entered, self._noted = defaultdict[str, str | None](lambda: last), dict[str, int]()  # By robot.
         self.revision = 0
         """Grows with each new division."""
 
-    def note(self, stamp: int, pose: Array, change: MapChange) -> None:
+    def note(self, stamp: int, pose: Array, change: MapChange, robot: str) -> None:
         """A frame went into the map."""
         self._changed |= len(change.keys) > 0
-        if not self._ahead or stamp - self._ahead[-1][0] > SECOND:
+        if not self._ahead or stamp - self._noted.get(robot, 0) > SECOND:
+            self._noted[robot] = stamp
             self._ahead.append((stamp, pose[:3, 3] + 0.5 * pose[:3, 2]))
-            self._note_entry(stamp, pose[:3, 3])
+            self._note_entry(stamp, pose[:3, 3], robot)
 
-    def _note_entry(self, stamp: int, position: Array) -> None:
+    def _note_entry(self, stamp: int, position: Array, robot: str) -> None:
         """A robot that lingers in a doorway has come into neither room."""
         first, *others = locate(self._areas, position + _WELL_INSIDE).tolist()
-        if first >= 0 and set(others) <= {first, -1} and self._areas[first].id != self._entered:
-            former = next((area for area in self._areas if area.id == self._entered), None)
-            self._entered = self._areas[first].id
+        if first >= 0 and set(others) <= {first, -1} and self._areas[first].id != self._entered[robot]:
+            former = next((area for area in self._areas if area.id == self._entered[robot]), None)
+            self._entered[robot] = self._areas[first].id
             # The room that it was in may only have been drawn anew.
             if former is None or former.current:
-                rooms.enter(self._db, stamp, self._entered)
+                rooms.enter(self._db, stamp, self._areas[first].id)
 
     def update(self, now: int, finished: bool) -> None:
         """Divide and write, if it is time to."""
