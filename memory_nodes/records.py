@@ -33,6 +33,10 @@ class Frame:
     world_from_camera: Array
     """4x4 float64. The camera frame is optical: x right, y down, z forward."""
     camera: str = "camera"
+    camera_from_base: Array | None = None
+    """4x4: the robot's base, whose poses a SLAM system may correct later."""
+    alignment: Array | None = None
+    """4x4: what the pose has been multiplied by, if its recording had another origin than the memory."""
 
 
 @dataclass(frozen=True, eq=False)

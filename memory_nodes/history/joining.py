@@ -34,7 +34,9 @@ def is_odometry(world_frame: str | None) -> bool:
 
 def moved(frame: Frame, transform: Array | None) -> Frame:
     """A frame with its pose in another world, or as it is."""
-    return frame if transform is None else replace(frame, world_from_camera=transform @ frame.world_from_camera)
+    if transform is None:
+        return frame
+    return replace(frame, world_from_camera=transform @ frame.world_from_camera, alignment=transform)
 
 
 def find_alignment(

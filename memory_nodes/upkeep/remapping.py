@@ -1,6 +1,7 @@
 """Drawing part of the map again from the keyframes' depth. Boxes are (n, 2, 3): low and high corners in the world."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,10 +30,11 @@ def reach(db: Database, settings: Settings, anchor: Anchor) -> Array:
     return _box(anchor, points)
 
 
-def remap(db: Database, settings: Settings, boxes: Array) -> int:
+def remap(db: Database, settings: Settings, boxes: Array, keep_times: bool = False) -> int:
     """Draw the blocks that touch some boxes from the keyframes alone, and divide the rooms anew.
 
-    What no keyframe shows becomes unknown. Gives the number of blocks that were replaced or dropped.
+    What no keyframe shows becomes unknown. A block was last seen when its last keyframe was taken, unless its time is
+    kept. Gives the number of blocks that were replaced or dropped.
     """
     boxes = np.reshape(boxes, (-1, 2, 3))
     if not len(boxes):
@@ -48,7 +50,10 @@ def remap(db: Database, settings: Settings, boxes: Array) -> int:
                 voxels.integrate(frame)
             voxels.credit(int(anchor.id, 16))
     drawn, visits = voxels.unsaved(everything=True)
-    old, new = _within(regions.seen(db), cells), _within([block.key for block in drawn], cells)
+    seen = regions.seen(db)
+    if keep_times:
+        visits = [replace(visit, seen=max(visit.seen, seen.get(visit.key, 0))) for visit in visits]
+    old, new = _within(seen, cells), _within([block.key for block in drawn], cells)
     regions.drop(db, old)
     blocks.write(db, [block for block in drawn if block.key in new], [visit for visit in visits if visit.key in new])
     divide_anew(db, VoxelMap.read(db, settings))

@@ -62,13 +62,19 @@ def _read_list(path: Path) -> list[tuple[int, str]]:
     return [(stamp, name.replace("\\", "/")) for stamp, name in entries]
 
 
-def _read_trajectory(path: Path) -> TransformBuffer:
+def read_poses(path: Path) -> list[tuple[int, list[float]]]:
+    """The stamps of a trajectory file, each with x, y, z, qx, qy, qz and qw."""
     expected = "'time tx ty tz qx qy qz qw'"
-    trajectory = TransformBuffer()
-    for row in read_rows(path):
-        trajectory.add("world", "camera", row.stamped(expected)[0], row.numbers(expected, 8)[1:])
-    if not trajectory.frames:
+    poses = [(row.stamped(expected)[0], row.numbers(expected, 8)[1:]) for row in read_rows(path)]
+    if not poses:
         raise InputError(f"{path} lists no poses.")
+    return poses
+
+
+def _read_trajectory(path: Path) -> TransformBuffer:
+    trajectory = TransformBuffer()
+    for stamp, pose in read_poses(path):
+        trajectory.add("world", "camera", stamp, pose)
     return trajectory
 
 

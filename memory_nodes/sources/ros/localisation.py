@@ -76,6 +76,12 @@ def find_base(survey: Survey, camera: str, settings: SourceSettings) -> str | No
     return joined_frame(survey, "--base-frame", settings.base_frame, camera)
 
 
+def find_carrier(survey: Survey, camera: str, settings: SourceSettings) -> str:
+    """The base; or else the outermost frame that moves with the camera."""
+    own = [frame for frame in survey.tree.ancestry(camera) if frame == camera or not FIXED.search(frame)]
+    return find_base(survey, camera, settings) or own[-1]
+
+
 def map_above(tree: TransformBuffer, world: str) -> str | None:
     """The map frame, if tf has one at the root above the frame that poses are taken in."""
     root = tree.ancestry(world)[-1]
@@ -114,8 +120,7 @@ def _from_topic(survey: Survey, topic: str, camera: str, settings: SourceSetting
                 f"{topic} gives the pose of {carrier}, but tf does not join that to the camera frame {camera!r}. "
                 f"tf frames: {survey.frames()}. Record /tf_static, or name the frame it is the pose of: --base-frame."
             )
-        own = [frame for frame in tree.ancestry(camera) if frame == camera or not FIXED.search(frame)]
-        carrier = find_base(survey, camera, settings) or own[-1]
+        carrier = find_carrier(survey, camera, settings)
     if settings.world_frame:
         return Localisation(
             joined_frame(survey, "--world-frame", settings.world_frame, pose_frame(topic)), topic, carrier

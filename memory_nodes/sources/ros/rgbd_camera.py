@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
-from memory_nodes.geometry.transform_buffer import TransformBuffer
+from memory_nodes.geometry.transform_buffer import TransformBuffer, TransformError
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.records import Frame
 from memory_nodes.settings import SourceSettings
@@ -42,6 +43,8 @@ class RgbdCamera:
     limbs: tuple[tuple[str, str], ...] = ()
     x_forward: bool = False
     """Whether `frame` has the axes of a body, not optical ones."""
+    carrier: str = ""
+    """The frame that a SLAM system would give the poses of."""
 
     def capture(
         self, pair: tuple[int, Message, Message], infos: Mapping[str, Message], tree: TransformBuffer, final: bool
@@ -64,13 +67,15 @@ class RgbdCamera:
             limbs = [(apply(camera_from(a), np.zeros(3)), apply(camera_from(b), np.zeros(3))) for a, b in self.limbs]
             base_from_camera = invert(camera_from(self.base or self.frame))
             body = Body(self.settings.body_box, base_from_camera, limbs, self.settings.body_link_radius_m)
-        infos = dict(infos)
+        infos, camera_from_base = dict(infos), None
+        with suppress(TransformError):
+            camera_from_base = camera_from(self.carrier or self.frame)
 
         def decode() -> Frame:
             picture, metres, camera = self.images(colour, depth, infos, colour_from_depth)
             if body:
                 body.blank(metres, camera)
-            return Frame(stamp, picture, metres, camera, world_from_camera, self.name)
+            return Frame(stamp, picture, metres, camera, world_from_camera, self.name, camera_from_base)
 
         return Capture(stamp, world_from_camera, decode, self.name)
 

@@ -13,7 +13,7 @@ from memory_nodes.sources.images.files import UNREADABLE
 from memory_nodes.sources.optical_axes import BODY_FROM_OPTICAL, has_body_axes
 from memory_nodes.sources.recording import Capture
 from memory_nodes.sources.ros.cameras import CameraTopics, depth_without_colour, find_cameras, record_advice
-from memory_nodes.sources.ros.localisation import find_base, find_localisation, joined_frame
+from memory_nodes.sources.ros.localisation import find_base, find_carrier, find_localisation, joined_frame
 from memory_nodes.sources.ros.messages import frame_name, frame_of
 from memory_nodes.sources.ros.rgbd_camera import RgbdCamera
 from memory_nodes.sources.ros.survey import Survey
@@ -75,6 +75,7 @@ def _plan(survey: Survey, topics: CameraTopics, settings: SourceSettings) -> Rgb
     except FrameError as error:
         if error.reason != UNREADABLE:
             raise
+    camera = replace(camera, carrier=find_carrier(survey, frame, settings))
     return replace(camera, base=_box_frame(survey, frame, settings), limbs=_limbs(survey, frame, settings))
 
 

@@ -106,3 +106,24 @@ CREATE TABLE zones (  -- nothing in these is stored
     boxes TEXT NOT NULL,  -- JSON: low and high corners
     lifted INTEGER  -- the wall clock at which it was
 ) WITHOUT ROWID;
+
+-- What corrected poses are compared with. Without these rows, only poses at the keyframes' own times can be used.
+
+CREATE TABLE trails (  -- the way that the robot reported in the last week, as few waypoints
+    stamp INTEGER NOT NULL,
+    visit INTEGER NOT NULL REFERENCES visits ON DELETE CASCADE,
+    joined INTEGER NOT NULL,  -- 1 if the way from the waypoint before was seen, and straight
+    camera BLOB NOT NULL,  -- 7 float64: position and quaternion, in the source's frame
+    base BLOB NOT NULL,  -- 7 float32: the robot's base, in the camera's frame
+    PRIMARY KEY (stamp, visit)
+) WITHOUT ROWID;
+
+CREATE TABLE origins (  -- where the source's frame lay in each visit
+    visit INTEGER PRIMARY KEY REFERENCES visits ON DELETE CASCADE,
+    world_from_source BLOB NOT NULL  -- 16 float64
+);
+
+CREATE TABLE placings (  -- the pose that the latest correction gave for an anchor, before it was aligned
+    anchor TEXT PRIMARY KEY REFERENCES anchors ON DELETE CASCADE,
+    told BLOB NOT NULL  -- 16 float64
+) WITHOUT ROWID;
