@@ -18,6 +18,7 @@ from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
 from memory_nodes.history.clock import Clock, fingerprint, robot_of
 from memory_nodes.history.surveyor import Surveyor
+from memory_nodes.history.trail import Trail
 from memory_nodes.mapping.alignment import Placed, Tracker
 from memory_nodes.mapping.comparison import compare
 from memory_nodes.mapping.paging import PagedMap
@@ -90,6 +91,7 @@ class _Camera:
     tracker: Tracker
     attention: Attention
     motion: Motion
+    trail: Trail
     checked: tuple[int, Array] | None = None
     doubts: Array = field(default_factory=lambda: np.zeros((0, 3)))
     turns: int = 0
@@ -161,6 +163,7 @@ class Pipeline:
             return poses
         frame, placed, self._now = replace(upright, world_from_camera=poses[0]), poses[1], upright.stamp
         self._clock.record(given, content, visit)
+        camera.trail.note(upright.stamp, given)
         self.is_unsaved = True
         if due := camera.is_due(frame):
             self._db.revise("camera", frame.world_from_camera[:3, 3].round(2).tolist())
@@ -188,6 +191,7 @@ class Pipeline:
         reason = camera.attention.reason(frame.stamp, view, comparison, camera.doubts, better_view, camera.resting)
         if reason is None and not self._passers.wants_look(frame.stamp):
             return None
+        camera.trail.finish()
         anchor = self.album.anchor(frame, glance.content, glance.visit.id)
         if reason is None:
             return Request(anchor, frame, glance.placed, None, "motion")
@@ -235,6 +239,7 @@ class Pipeline:
         if finished:
             for camera in self.cameras.values():
                 camera.motion.finish()
+                camera.trail.finish()
             self.scene.link_moves(self._now, now=True)
             self.surveyor.update(self._now, finished=True)
             self._vouched = False
@@ -269,11 +274,12 @@ class Pipeline:
         if camera is None or camera.visit is not visit:
             if camera:
                 camera.motion.finish()
+                camera.trail.finish()
             self.settle(now=True)
             tracker = Tracker(self.album.index, visit.started, self._vouched or self._starts_trusted(visit))
-            camera = _Camera(
-                visit, tracker, Attention(visit.started), Motion(self.scene, self._passers, partial(self._snap, visit))
-            )
+            motion = Motion(self.scene, self._passers, partial(self._snap, visit))
+            trail = Trail(self._db, visit, self._world_from_source)
+            camera = _Camera(visit, tracker, Attention(visit.started), motion, trail)
             self.cameras[visit.camera] = camera
         return camera
 
