@@ -1,6 +1,7 @@
 """Rooms, and the names that the user gave them."""
 
 import json
+import time
 import zlib
 from collections.abc import Iterable
 from dataclasses import astuple
@@ -48,7 +49,7 @@ def read(db: Database) -> list[Area]:
 
 def name(db: Database, room_id: str, text: str) -> None:
     """Give a room a name, in place of any that it had."""
-    db.run("REPLACE INTO room_names VALUES (NULL, ?, ?)", room_id, text)
+    db.run("REPLACE INTO room_names VALUES (NULL, ?, ?, ?)", room_id, text, time.time_ns())
     _touch(db)
 
 

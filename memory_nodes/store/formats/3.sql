@@ -127,3 +127,38 @@ CREATE TABLE placings (  -- the pose that the latest correction gave for an anch
     anchor TEXT PRIMARY KEY REFERENCES anchors ON DELETE CASCADE,
     told BLOB NOT NULL  -- 16 float64
 ) WITHOUT ROWID;
+
+-- What lets memories be merged in any order, and again.
+
+CREATE TABLE dropped (id TEXT PRIMARY KEY) WITHOUT ROWID;  -- notes and watches that a copy must not bring back
+CREATE TRIGGER note_lapsed AFTER DELETE ON notes BEGIN REPLACE INTO dropped VALUES (old.id); END;
+CREATE TRIGGER note_renewed AFTER INSERT ON notes BEGIN DELETE FROM dropped WHERE id = new.id; END;
+CREATE TRIGGER watch_lapsed AFTER DELETE ON watches BEGIN REPLACE INTO dropped VALUES (old.id); END;
+
+ALTER TABLE room_names ADD COLUMN learnt INTEGER NOT NULL DEFAULT 0;
+UPDATE room_names SET learnt = id;
+
+CREATE TABLE batches (  -- anchors that were taken into one file between two merges
+    id TEXT PRIMARY KEY,
+    parents TEXT NOT NULL,  -- JSON: the latest batches that the file had by then
+    anchors TEXT NOT NULL  -- JSON
+) WITHOUT ROWID;
+
+CREATE TABLE voxel_times (  -- for a block that was merged from sights of different times
+    x INTEGER NOT NULL,
+    y INTEGER NOT NULL,
+    z INTEGER NOT NULL,
+    seen INTEGER NOT NULL,  -- the row counts until the block is seen again
+    times BLOB NOT NULL,  -- zlib: 512 int64
+    PRIMARY KEY (x, y, z)
+) WITHOUT ROWID;
+
+CREATE TABLE surveys (  -- each room as a robot drew it, before a merge drew it anew; NULL if none did
+    id TEXT PRIMARY KEY REFERENCES rooms ON DELETE CASCADE,
+    current INTEGER,
+    first_seen INTEGER,
+    last_seen INTEGER,
+    shape TEXT,
+    cells BLOB,
+    became TEXT  -- the row counts while the room is still this
+);
