@@ -39,7 +39,7 @@ class Matcher:
         known = list(dict.fromkeys(stay for s in found for stay in self._ledger.around(s.low, s.high, _DISCORD_M)))
         known += [stay for stay in self._ledger.ended if (stay.gone or 0) > anchor.stamp >= stay.first_seen]
         scores = [
-            [self._affinity(new, (anchor, sighting), stay, frame, placed, verdicts.get(stay)) for stay in known]
+            [self.affinity(new, (anchor, sighting), stay, frame, placed, verdicts.get(stay)) for stay in known]
             for new, sighting in zip(found, sightings, strict=True)
         ]
         chosen = dict(assign(np.reshape(scores, (len(found), len(known)))))
@@ -69,9 +69,10 @@ class Matcher:
         both = older.summary, self._ledger.sightings(older), newer.summary, self._ledger.sightings(newer)
         return not seen_apart(*both) and coincidence(*both, slack_m + 0.02) > 0
 
-    def _affinity(
+    def affinity(
         self, new: Summary, seen: Seen, stay: Stay, frame: Frame, placed: Placed, verdict: Verdict | None
     ) -> float:
+        """Above 0 if a frame's sighting may be of a stay. `verdict` is the frame's on that stay."""
         anchor, old = seen[0], stay.summary
         slack_m = placed.slack_m + 0.01 * float(np.linalg.norm(new.centre - anchor.world_from_camera[:3, 3]))
         score = coincidence(new, [seen], old, self._ledger.sightings(stay), slack_m)
