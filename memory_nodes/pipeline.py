@@ -17,6 +17,7 @@ from memory_nodes.graph.passers import Passers
 from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
 from memory_nodes.history.clock import Clock, fingerprint, robot_of
+from memory_nodes.history.privacy import Zones, only_thing, people_in, without_people
 from memory_nodes.history.surveyor import Surveyor
 from memory_nodes.history.trail import Trail
 from memory_nodes.mapping.alignment import Placed, Tracker
@@ -122,6 +123,7 @@ class Pipeline:
             self.voxels = PagedMap(db, settings)
             self._clock, self.album, self.ledger = Clock(db), Album(db), Ledger(db)
             self._passers, self.surveyor, self._claims = Passers(db), Surveyor(db, self.voxels), Claims(self.ledger)
+            self._zones = Zones(db)
         self.scene = Scene(self.ledger, self.album.index, settings.range_m)
         self.cameras: dict[str, _Camera] = {}
         self._committed, self._now = time.monotonic(), visits.latest_time(db) or 0
@@ -162,6 +164,9 @@ class Pipeline:
         if isinstance(poses, str):
             return poses
         frame, placed, self._now = replace(upright, world_from_camera=poses[0]), poses[1], upright.stamp
+        if self._zones.hold(frame.world_from_camera):
+            return "in a keep-out zone"
+        frame, view = self._zones.cut_from(frame, view)
         self._clock.record(given, content, visit)
         camera.trail.note(upright.stamp, given)
         self.is_unsaved = True
@@ -213,6 +218,8 @@ class Pipeline:
         if keyframe.anchor is not anchor and self.scene.learns_from(anchor, matches):
             keyframe = self._keep(anchor, View.of(request.frame))
         kept = keyframe.anchor is anchor
+        if kept:
+            self._blur(request, look)
         self.album.looked_at(keyframe, anchor.stamp, look.embedding if kept else None)
         self.scene.revise(anchor, matches, slack_m, kept)
         if self._live and kept:
@@ -256,10 +263,24 @@ class Pipeline:
 
     def _keep(self, anchor: Anchor, view: View) -> Keyframe:
         self.voxels.credit(int(anchor.id, 16))
+        if self._settings.blur_people:
+            view = without_people(view, anchor.world_from_camera, self._passers.people(anchor.stamp, suspected=True))
         return self.album.keep(anchor, view)
 
-    def _snap(self, visit: Visit, frame: Frame) -> str:
-        return self.album.snap(self.album.anchor(frame, fingerprint(frame), visit.id), View.of(frame))
+    def _blur(self, request: Request, look: Look) -> None:
+        """A picture is stored with all blurred that may be a person. Its look then tells who is one."""
+        anchor, people = request.anchor, self._passers.people
+        if self._settings.blur_people and (len(people(anchor.stamp, suspected=True)) or people_in(look.sightings)):
+            view = without_people(
+                View.of(request.frame), anchor.world_from_camera, people(anchor.stamp), look.sightings
+            )
+            self.album.retouch(anchor, view)
+
+    def _snap(self, visit: Visit, frame: Frame, box: Array) -> str:
+        view = (
+            only_thing(View.of(frame), frame.world_from_camera, box) if self._settings.blur_people else View.of(frame)
+        )
+        return self.album.snap(self.album.anchor(frame, fingerprint(frame), visit.id), view)
 
     @cached_property
     def _world_from_source(self) -> Array:

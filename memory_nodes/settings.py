@@ -133,6 +133,10 @@ class Settings(_Section):
         default=True, description="Find objects. Without, only the map is made and no model is loaded."
     )
     vocabulary: tuple[str, ...] = Field(default=(), description="Names of things, added to the built-in words.")
+    blur_people: bool = Field(default=True, description="Blur people in the pictures that are stored.")
+    budget_mb: float | None = Field(
+        default=None, ge=1, le=1e7, description="The most that the file may take. It is kept; a new memory has 2000."
+    )
     source: SourceSettings = SourceSettings()
     models: ModelSettings = ModelSettings()
     language: LanguageSettings = LanguageSettings()

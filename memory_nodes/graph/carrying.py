@@ -39,7 +39,8 @@ class Chase:
         self.stamps: list[int] = []
         self.points: list[Array] = []
         self.shot: Frame | None = None
-        """A frame that shows it on its way."""
+        self.shown = np.zeros((2, 3))
+        """A frame that shows it on its way, and a box round it then."""
         imprint, (left, top, right, bottom) = seen[1].imprint, seen[1].box
         known = np.zeros((256 // _BIN + 1,) * 3, bool)
         known[tuple((np.minimum(imprint.colours[imprint.kinds != AROUND] * _SHADES, 255) // _BIN).astype(int).T)] = True
@@ -63,7 +64,7 @@ class Chase:
         self.stamps.append(frame.stamp)
         self.points.append(found)
         if self.shot is None and len(self.stamps) >= _LEAST_FIXES and self._way_m > _LEAST_WAY_M:
-            self.shot = frame
+            self.shot, self.shown = frame, found + 0.7 * self.stay.summary.length * np.array([[-1], [1]])
         return frame.stamp - self.stamps[self._arrival] < _RESTS_FOR
 
     def track(self, keyframe: str) -> Track:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from memory_nodes.geometry.arrays import Array
 from memory_nodes.graph.carrying import Chase, may_be_lifted
 from memory_nodes.graph.passers import Passers
 from memory_nodes.graph.scene import Scene
@@ -16,7 +17,8 @@ _MOST_CHASES = 4
 class Motion:
     """Movers are looked for in checked frames. A thing that is being carried is followed in every frame."""
 
-    def __init__(self, scene: Scene, passers: Passers, keep: Callable[[Frame], str]) -> None:
+    def __init__(self, scene: Scene, passers: Passers, keep: Callable[[Frame, Array], str]) -> None:
+        """`keep` stores the picture of a thing in a box (2, 3), and gives its id."""
         self._scene, self._passers, self._keep = scene, passers, keep
         self._chases: dict[Stay, Chase] = {}
 
@@ -40,4 +42,4 @@ class Motion:
     def _end(self, stay: Stay) -> None:
         chase = self._chases.pop(stay)
         if chase.has_moved and chase.shot:
-            self._scene.carried(stay, chase.track(self._keep(chase.shot)))
+            self._scene.carried(stay, chase.track(self._keep(chase.shot, chase.shown)))

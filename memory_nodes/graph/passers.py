@@ -17,10 +17,12 @@ from memory_nodes.store import tracks
 from memory_nodes.store.database import Database
 
 _ANIMALS = ("cat", "dog", "bird")
-_BODY = ("person", "hand", "arm", "face", "leg", "foot")
+BODY = ("person", "hand", "arm", "face", "leg", "foot")
 _LEAST_M2, _PERSON_M2, _PERSON_M = 0.02, 0.1, 0.45
 _STEP_M, _GAP, _LONGEST = 0.8, 1.5 * SECOND, 60 * SECOND
 _TOLERANCE_M = 0.2
+PERSON_REACH_M = np.array([0.55, 0.55, 1.3])
+"""From a waypoint to the furthest part of the body."""
 _ASK_EVERY, _MOST_ASKED = 1.5 * SECOND, 3
 _LEAST_WAY_M = 0.25
 _KEPT = 200
@@ -94,8 +96,15 @@ class Passers:
                 way.stamps.append(anchor.stamp)
                 way.points.append(centre)
             word = next(iter(sighting.votes))
-            way.label = "person" if word in _BODY else way.label or word
+            way.label = "person" if word in BODY else way.label or word
             way.keyframe, self._unsaved[way] = way.keyframe or (anchor.id if kept else None), None
+
+    def people(self, stamp: int, suspected: bool = False) -> Array:
+        """Boxes (n, 2, 3) round the people who were being followed at a time, and those who may be."""
+        ways = (w for w in self._ways if w.stamps[0] <= stamp < w.stamps[-1] + _GAP / 3)
+        chosen = (w for w in ways if w.label == "person" or (suspected and w.label is None and w.has_moved))
+        centres = [way.points[int(np.abs(np.array(way.stamps) - stamp).argmin())] for way in chosen]
+        return np.reshape(centres, (-1, 1, 3)) + np.array([-PERSON_REACH_M, PERSON_REACH_M])
 
     def save(self) -> None:
         """Write what changed."""
@@ -125,5 +134,5 @@ def is_worn(thing: Sighting, sightings: list[Sighting]) -> bool:
 def _is_plainly_alive(sighting: Sighting) -> bool:
     """Whether one picture is enough to say that a person or an animal is there."""
     word, extent_m = next(iter(sighting.votes)), float(np.ptp(sighting.points, axis=0).max())
-    share = sum(sighting.votes.get(name, 0) for name in ((word,) if word in _ANIMALS else _BODY))
+    share = sum(sighting.votes.get(name, 0) for name in ((word,) if word in _ANIMALS else BODY))
     return sighting.strength > 0.8 and share > 0.8 and extent_m > (0.3 if word in _ANIMALS else 0.5)

@@ -44,6 +44,11 @@ class Album:
         self._unsaved |= dict.fromkeys([keyframe, *self.index.add(keyframe)])
         return keyframe
 
+    def retouch(self, anchor: Anchor, view: View) -> None:
+        """Store another picture for a keyframe."""
+        keyframes.replace_picture(self._db, anchor.id, view.picture, view.depth)
+        self.index.view.cache_clear()
+
     def looked_at(self, keyframe: Keyframe, stamp: int, embedding: Array | None = None) -> None:
         """The detector has seen the keyframe, whose picture has this embedding; or else the same view again."""
         keyframe.looked, self._unsaved[keyframe] = stamp, None

@@ -141,6 +141,10 @@ class Catalogue:
         evidence = room_names.evidence(t.room[there], t.sign[there], t.sureness[there], len(self._areas))
         return Atlas(self._areas, self._taught, evidence)
 
+    def area(self, room_id: str) -> Area:
+        """A room's cells."""
+        return next(area for area in self._areas if area.id == room_id)
+
     def rooms_at(self, points: Array) -> Array:
         """Indices into the atlas's rooms; -1 for none."""
         return locate(self._areas, points)

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -137,6 +137,42 @@ class Database:
             self._connected.rollback()
         self._begin()
 
+    def scrub(self) -> None:
+        """Commit, and leave no trace of what was deleted, in the file or its log. If cut short, a writer resumes it."""
+        self.revise("unscrubbed", True)
+        self.renew()
+        self.run("COMMIT")
+        try:
+            self._scrub()
+        finally:
+            self._begin()
+
+    def shrink(self) -> None:
+        """Commit, and give free pages back to the disk."""
+        self.renew()
+        self.run("COMMIT")
+        try:
+            with self.errors():
+                self._connected.executescript("PRAGMA incremental_vacuum")
+            self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self._begin()
+
+    @property
+    def size(self) -> int:
+        """The bytes of the pages that are in use."""
+        pages, free, each = (self.run(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size"))
+        return int((pages - free) * each)
+
+    def _scrub(self) -> None:
+        """Even with secure_delete, a page keeps copies of rows that have since moved to another."""
+        self.run("VACUUM")
+        if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise StoreError(
+                f"It is forgotten, but a reader of {self.path} keeps traces alive. They go when it is next opened to write."
+            )
+        self.run("DELETE FROM facts WHERE name = 'unscrubbed'")
+
     def verify(self) -> None:
         """Raise an error unless every page is in its place. It reads the whole file."""
         if (found := self.run("PRAGMA quick_check(1)")[0][0]) != "ok":
@@ -210,6 +246,9 @@ class Database:
                 self.run(f"PRAGMA {pragma}")
         if version < FORMAT_VERSION and self._upgrades:
             self._upgrade(version)
+        if self.writable and self.fact("unscrubbed"):
+            with suppress(StoreError):
+                self._scrub()
         self.run("BEGIN IMMEDIATE" if self.writable else "PRAGMA query_only = ON")
 
     def _upgrade(self, version: int) -> None:

@@ -28,6 +28,15 @@ def refute(db: Database, deed: Deed, stamp: int) -> None:
     db.run("UPDATE deeds SET refuted = ? WHERE id = ?", stamp, deed.number)
 
 
+def relabel(db: Database, stay_id: str, old: str, new: str) -> None:
+    """What things were put on or in has another label."""
+    db.run(
+        "UPDATE deeds SET place = substr(place, 1, length(place) - length(?2)) || ?3"
+        " WHERE holder IN (SELECT id FROM aliases WHERE stay = ?1) AND substr(place, -length(?2)) = ?2",
+        *(stay_id, old, new),
+    )
+
+
 def after(db: Database, number: int) -> list[tuple[str, Deed]]:
     """Those that were added after another, each with its stay."""
     stay = "(SELECT aliases.stay FROM aliases WHERE aliases.id = deeds.stay)"

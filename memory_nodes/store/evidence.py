@@ -1,4 +1,4 @@
-"""Sightings and other facts about stays. Appended, never rewritten."""
+"""Sightings and other facts about stays. Appended, and rewritten only to thin or to forget."""
 
 import json
 import time
@@ -10,6 +10,7 @@ from memory_nodes.store.database import Database
 from memory_nodes.store.keyframes import anchor_from
 
 _LONGEST_GAP = 2 * SECOND
+_COLUMNS = "box, votes, role, strength, embedding, palette, points, sample_points, sample_colours, sample_kinds"
 _OF_STAY = "stay IN (SELECT id FROM aliases WHERE stay = ?)"
 
 
@@ -18,6 +19,20 @@ def add_sighting(db: Database, stay_id: str, anchor: Anchor, s: Sighting) -> Non
     db.run(
         "INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(stay_id, anchor.id, time.time_ns(), db.fact("encoder")),
+        *_values(s),
+    )
+
+
+def replace_sighting(db: Database, number: int, s: Sighting | None) -> None:
+    """Keep less of a sighting, or nothing."""
+    if s is None:
+        db.run("DELETE FROM sightings WHERE id = ?", number)
+    else:
+        db.run(f"UPDATE sightings SET ({_COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?", *_values(s), number)
+
+
+def _values(s: Sighting) -> tuple[object, ...]:
+    return (
         *(json.dumps(s.box), json.dumps(s.votes), s.role, s.strength),
         *(pack(s.embedding, "f2"), pack(s.palette, "f2"), pack(s.points, "f4")),
         *(pack(s.imprint.points, "f4"), pack(s.imprint.colours, "u1"), pack(s.imprint.kinds, "u1")),
@@ -37,8 +52,7 @@ def given_to(db: Database, any_id: str) -> list[tuple[Anchor, Sighting]]:
 def sighting_rows(db: Database, condition: str, *values: object) -> list[tuple[int, str, Anchor, Sighting]]:
     """Each with its row's number and the id that it was given to."""
     rows = db.run(
-        "SELECT s.id, stay, a.*, box, votes, role, strength, embedding, palette, points, sample_points, sample_colours,"
-        f" sample_kinds FROM sightings s JOIN anchors a ON a.id = anchor WHERE {condition} ORDER BY s.id",
+        f"SELECT s.id, stay, a.*, {_COLUMNS} FROM sightings s JOIN anchors a ON a.id = anchor WHERE {condition} ORDER BY s.id",
         *values,
     )
     found = []

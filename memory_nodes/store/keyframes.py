@@ -45,6 +45,18 @@ def anchor(db: Database, anchor_id: str) -> Anchor:
     return anchor_from(db.run("SELECT * FROM anchors WHERE id = ?", anchor_id)[0])
 
 
+def between(db: Database, since: int, until: int) -> list[Anchor]:
+    """The anchors of a period, retracted ones too."""
+    rows = db.run("SELECT * FROM anchors WHERE stamp BETWEEN ? AND ? ORDER BY stamp", since, until)
+    return [anchor_from(row) for row in rows]
+
+
+def pictured(db: Database) -> list[Anchor]:
+    """The anchors that have a picture, oldest first."""
+    rows = db.run("SELECT * FROM anchors WHERE id IN (SELECT anchor FROM pictures) ORDER BY stamp")
+    return [anchor_from(row) for row in rows]
+
+
 def camera_position(db: Database, anchor_id: str) -> Array:
     """Where an anchor's camera was."""
     return anchor(db, anchor_id).world_from_camera[:3, 3]
@@ -64,6 +76,11 @@ def newest_anchor(db: Database, by: int) -> str | None:
 def add_picture(db: Database, anchor_id: str, colour: Array, depth: Array) -> None:
     """Keep an anchor's RGB picture and its reduced depth."""
     db.run("INSERT INTO pictures VALUES (?, ?, ?)", anchor_id, *compress(colour, depth))
+
+
+def replace_picture(db: Database, anchor_id: str, colour: Array, depth: Array, quality: int = 90) -> None:
+    """Keep another picture and depth in place of an anchor's."""
+    db.run("UPDATE pictures SET colour = ?, depth = ? WHERE anchor = ?", *compress(colour, depth, quality), anchor_id)
 
 
 def add_embedding(db: Database, anchor_id: str, embedding: Array) -> None:
