@@ -16,9 +16,9 @@ from memory_nodes.store import blocks
 from memory_nodes.store.blocks import TILE, Tile
 from memory_nodes.store.database import Database
 
-MOST_BLOCKS = 16_000
+MOST_BLOCKS = 15_000
 """About 40 MB, or 350 square metres at 5 cm. A smaller map stays whole, and so is never written for paging's sake."""
-_DIGESTS_KEPT = 8
+_SLACK, _DIGESTS_KEPT = 500, 8
 
 
 class PagedMap(VoxelMap):
@@ -103,7 +103,7 @@ class PagedMap(VoxelMap):
                 del self._away[tile]
 
     def _let_go(self) -> None:
-        """The farthest first, until a quarter of the room is free; but nothing that a camera could turn to."""
+        """The farthest first, until there is room again; but nothing that a camera could turn to."""
         tile_m, places = TILE * EDGE * self.voxel_m, self._keys[: self._count, :2] // TILE
         _, first, of_block, sizes = np.unique(places @ np.array([1 << 32, 1]), True, True, True)
         offsets = (places[first, None] + 0.5) * tile_m - np.array([*self._eyes.values()])
@@ -111,7 +111,7 @@ class PagedMap(VoxelMap):
         distances[of_block[self._in_view]] = 0
         order = np.argsort(-distances, kind="stable")
         left = self._count - np.cumsum(sizes[order]) + sizes[order]
-        going = order[(distances[order] > 1.5 * self.range_m) & (left > 0.75 * MOST_BLOCKS)]
+        going = order[(distances[order] > 1.5 * self.range_m) & (left > MOST_BLOCKS - _SLACK)]
         blocks.write(self._db, *self._remove(np.isin(of_block, going)))
         self._away |= {(x, y): {} for x, y in places[first[going]].tolist()}
-        self._limit = max(MOST_BLOCKS, self._count * 5 // 4)
+        self._limit = max(MOST_BLOCKS, self._count + _SLACK)

@@ -186,21 +186,29 @@ class VoxelMap:
 
     def _remove(self, going: Array) -> tuple[list[Block], list[BlockVisit]]:
         """Let go of the blocks in a mask, and give what the file needs to bring them back exactly."""
-        numbers, kept = np.flatnonzero(going), np.flatnonzero(~going)
-        numbers = numbers[self._occupancy[numbers].any(axis=1)]
+        numbers = np.flatnonzero(going)
+        numbers, self._count = numbers[self._occupancy[numbers].any(axis=1)], len(going) - len(numbers)
         changed = ~self._exact[numbers] | (self._occupancy[numbers] != self._saved[numbers]).any(axis=1)
         visited = changed | (self._visits[numbers] != self._saved_visits[numbers]).any(axis=1)
         rows = self._hand_over(numbers[changed], numbers[visited])
-        self._in_view = np.searchsorted(kept, self._in_view).astype(np.int32)
-        self._rebuild(kept, 1 << len(going).bit_length())
+        holes, moved = np.flatnonzero(going[: self._count]), np.flatnonzero(~going[self._count :]) + self._count
+        for array in (getattr(self, name) for name in _PER_BLOCK):
+            array[holes] = array[moved]
+            array[self._count : len(going)] = 0
+        renumbered = np.arange(len(going), dtype=np.int32)
+        renumbered[moved] = holes
+        self._in_view = renumbered[self._in_view]
+        self._index()
         return rows
 
     def _hand_over(self, numbers: Array, visited: Array) -> tuple[list[Block], list[BlockVisit]]:
         self._saved[numbers], self._saved_visits[visited] = self._occupancy[numbers], self._visits[visited]
         self._exact[numbers] = True
         return (
-            [Block(tuple(self._keys[n].tolist()), self._occupancy[n], self._colours[n]) for n in numbers],
-            [BlockVisit(tuple(self._keys[n].tolist()), *self._visits[n].tolist()) for n in visited],
+            list(
+                map(Block, map(tuple, self._keys[numbers].tolist()), self._occupancy[numbers], self._colours[numbers])
+            ),
+            list(map(BlockVisit, map(tuple, self._keys[visited].tolist()), *self._visits[visited].T.tolist())),
         )
 
     def _between(self, state: int, low_m: float, high_m: float) -> tuple[Array, Array]:
@@ -222,18 +230,20 @@ class VoxelMap:
 
     def _number(self, keys: Array) -> Array:
         if self._count + len(keys) > len(self._keys):
-            self._rebuild(np.arange(self._count), 1 << max(11, (self._count + len(keys)).bit_length()))
+            self._grow(1 << max(11, (self._count + len(keys)).bit_length()))
         numbers, self._count = kernels.number_blocks(self._table, self._keys, self._count, keys, True)
         return numbers
 
-    def _rebuild(self, kept: Array, capacity: int) -> None:
-        self._count = len(kept)
+    def _grow(self, capacity: int) -> None:
         for name in _PER_BLOCK:
             old = getattr(self, name)
             new = np.zeros((capacity, *old.shape[1:]), old.dtype)
-            old.take(kept, axis=0, out=new[: self._count], mode="clip")
+            new[: self._count] = old[: self._count]
             setattr(self, name, new)
-        self._table = np.full(2 * capacity, -1, np.int32)
+        self._index()
+
+    def _index(self) -> None:
+        self._table = np.full(2 * len(self._keys), -1, np.int32)
         kernels.number_blocks(self._table, self._keys, 0, self._keys[: self._count], True)
 
 

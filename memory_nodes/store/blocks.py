@@ -19,9 +19,13 @@ Tile: TypeAlias = tuple[int, ...]
 
 def write(db: Database, blocks: list[Block], visits: list[BlockVisit]) -> None:
     """Replace blocks and their visits."""
-    packed = (zlib.compress(b.occupancy.tobytes() + b.colours[b.occupancy > 0].tobytes(), 1) for b in blocks)
+    packed = (zlib.compress(b.occupancy.tobytes() + _paint(b), 1) for b in blocks)
     db.run_many("REPLACE INTO blocks VALUES (?, ?, ?, ?)", ((*b.key, p) for b, p in zip(blocks, packed, strict=True)))
     db.run_many("REPLACE INTO block_visits VALUES (?, ?, ?, ?, ?)", ((*v.key, v.seen, v.keyframe) for v in visits))
+
+
+def _paint(block: Block) -> bytes:
+    return block.colours.compress(block.occupancy > 0, axis=0).tobytes()
 
 
 def tiles(db: Database) -> dict[Tile, int]:

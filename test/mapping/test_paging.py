@@ -42,7 +42,8 @@ def walk():
 
 
 def cloud(voxels):
-    return np.unique(np.column_stack(voxels.surface()), axis=0).tolist()
+    rows = np.column_stack(voxels.surface())
+    return hash(rows[np.lexsort(rows.T[:3])].tobytes())
 
 
 def rooms(voxels):
