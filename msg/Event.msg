@@ -11,3 +11,4 @@ string text  # One sentence.
 string state  # The new one, for "changed".
 string actor  # Who was seen, or reported, to do it; empty if that is not known.
 string source  # Who reported it; empty if it was seen.
+string seen_by  # The camera that first showed the new state, as "tb1:camera" in a fleet; empty if it was reported.

@@ -14,3 +14,4 @@ string room_name  # Empty for none.
 string colour  # In words.
 string detail  # What tells it from the other matches.
 string source  # Who reported it; empty if it was seen.
+string seen_by  # The camera that last saw it there, as "tb1:camera" in a fleet.

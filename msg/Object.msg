@@ -19,3 +19,4 @@ string colour  # In words.
 string state  # "open", "closed", "on" or "off"; empty where that cannot be told.
 string name  # The one that was taught; empty for none.
 string source  # Who reported it; empty if it was seen.
+string seen_by  # The camera that saw it last, as "tb1:camera" in a fleet.

@@ -38,6 +38,7 @@ def object_(found: Object) -> msg.Object:
         state=found.state or "",
         name=found.name or "",
         source=found.source or "",
+        seen_by=found.seen_by or "",
         place=found.place,
         first_seen=time(found.first_seen),
         last_seen=time(found.last_seen),
@@ -66,6 +67,7 @@ def event(header: Header, e: Event) -> msg.Event:
         "state": e.state or "",
         "actor": e.actor or "",
         "source": e.source or "",
+        "seen_by": e.seen_by or "",
     }
     times = {"after": time(e.after), "before": time(e.before)}
     return msg.Event(header=header, origin=origin, destination=destination, **words, **times)
@@ -82,7 +84,7 @@ def span(s: Span) -> msg.Span:
 def match(m: Match) -> msg.Match:
     """One match."""
     what = {"object_id": m.object_id or "", "label": m.label, "score": m.score, "status": _STATUS[m.status]}
-    evidence = {"time": time(m.time), "keyframe_id": m.keyframe_id, "box": region(m.box)}
+    evidence = {"time": time(m.time), "keyframe_id": m.keyframe_id, "box": region(m.box), "seen_by": m.seen_by or ""}
     age = time(min(m.age, 2**31 * SECOND - 1))
     more = {"chance": float(m.chance), "room_name": m.room or "", "colour": m.colour, "detail": m.detail}
     more["age"] = Duration(sec=age.sec, nanosec=age.nanosec)
