@@ -110,6 +110,9 @@ class NodeSettings(_Section):
     look_timeout_s: float = Field(default=20.0, ge=0.5, le=600, description="Most seconds to wait for one look.")
     niceness: int = Field(default=10, ge=0, le=19, description="How far the process steps back for others.")
     map_period_s: float = Field(default=2.0, ge=0.2, le=600, description="Least seconds between grids, and clouds.")
+    path_topic: str | None = Field(
+        default=None, description="A nav_msgs/Path of corrected poses, which move what is stored. Off if unset."
+    )
     replayed: bool = Field(
         default=False, description="The replay node is the input, and has applied the settings of the recording."
     )

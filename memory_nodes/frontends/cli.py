@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from memory_nodes.errors import InputError, SpatialMemoryError
-from memory_nodes.frontends import backup_commands, planner_commands, terminal
+from memory_nodes.frontends import backup_commands, planner_commands, pose_commands, terminal
 from memory_nodes.frontends.commands import (
     TIME,
     Agent,
@@ -30,6 +30,7 @@ app = typer.Typer(
 )
 app.add_typer(backup_commands.app)
 app.add_typer(planner_commands.app)
+app.add_typer(pose_commands.app)
 
 
 @app.command()

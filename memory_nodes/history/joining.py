@@ -1,7 +1,7 @@
 """Bringing a later recording into the memory's world. One whose origin may be another is never merged blindly."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -39,6 +39,11 @@ def moved(frame: Frame, transform: Array | None) -> Frame:
     return replace(frame, world_from_camera=transform @ frame.world_from_camera, alignment=transform)
 
 
+def throughout(recording: Recording) -> Iterator[Frame]:
+    """Frames from all through a recording."""
+    return map(checked, islice(recording.frames(), 0, None, (recording.length or 30 * _THOROUGH) // _THOROUGH + 1))
+
+
 def find_alignment(
     db: Database, keyframes: Keyframes, recording: Recording, sample: Sequence[Frame], *, may_fit: bool, prefer: bool
 ) -> Array | None:
@@ -62,8 +67,8 @@ def find_alignment(
     if origin.agreed() is None:
         if is_confirmed() or (may_fit and not origin.located and _fits_by_shape(db, keyframes, sample)):
             return None
-        for frame in islice(recording.frames(), 0, None, (recording.length or 30 * _THOROUGH) // _THOROUGH + 1):
-            origin.consider(checked(frame))
+        for frame in throughout(recording):
+            origin.consider(frame)
     found = origin.agreed()
     if is_confirmed() and (found is None or not prefer):
         return None

@@ -15,5 +15,5 @@ def seen(db: Database) -> dict[Key, int]:
 def drop(db: Database, keys: Iterable[Key]) -> None:
     """Make some blocks unknown."""
     rows = list(keys)
-    for table in ("blocks", "block_visits"):
+    for table in ("blocks", "block_visits", "voxel_times"):
         db.run_many(f"DELETE FROM {table} WHERE x = ? AND y = ? AND z = ?", rows)

@@ -26,6 +26,7 @@ from memory_nodes.frontends.ros.go_to import go_to
 from memory_nodes.frontends.ros.intake import Intake
 from memory_nodes.frontends.ros.looks import RemoteEyes
 from memory_nodes.frontends.ros.parameters import Parameters, memory_path
+from memory_nodes.frontends.ros.paths import Paths
 from memory_nodes.frontends.ros.running import log_through, program, spinning
 from memory_nodes.frontends.ros.topics import LATCHED, Topics
 from memory_nodes.geometry.arrays import Array
@@ -155,6 +156,9 @@ class MemoryNode(LifecycleNode):
         stack.enter_context(_repeating(topics.publish_maps, 2 * _TICK_S))
         stack.callback((alerts := Alerts(self)).close)
         stack.enter_context(_repeating(alerts.publish, 3 * _TICK_S))
+        if topic := self.memory.settings.node.path_topic:
+            stack.callback((paths := Paths(self, topic)).close)
+            stack.enter_context(_repeating(paths.follow, _TICK_S))
         self._is_active = True
         stack.callback(setattr, self, "_is_active", False)
         stack.callback(self._watching.close)

@@ -40,14 +40,14 @@ def transforms_of(topic: str, message: Message) -> list[Transform]:
     """The transforms in a tf message. A pose message gives one, to a frame that is named after its topic."""
     if not hasattr(message, "transforms"):
         pose = getattr(message.pose, "pose", message.pose)
-        values = _values(pose.position, pose.orientation)
+        values = values_of(pose.position, pose.orientation)
         return [(frame_of(message) or "world", pose_frame(topic), stamp_of(message), values)]
     return [
         (
             frame_of(each),
             frame_name(each.child_frame_id),
             None if is_static(topic) else stamp_of(each),
-            _values(each.transform.translation, each.transform.rotation),
+            values_of(each.transform.translation, each.transform.rotation),
         )
         for each in message.transforms
     ]
@@ -58,5 +58,6 @@ def pose_frame(topic: str) -> str:
     return "/" + topic.lstrip("/")
 
 
-def _values(position: Message, rotation: Message) -> tuple[float, ...]:
+def values_of(position: Message, rotation: Message) -> tuple[float, ...]:
+    """A pose as x, y, z, qx, qy, qz and qw."""
     return position.x, position.y, position.z, rotation.x, rotation.y, rotation.z, rotation.w
