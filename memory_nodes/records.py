@@ -321,6 +321,10 @@ class Stay:
     """The label that a user gave its object."""
     apart: tuple[str, ...] = ()
     """The stays that a user said are of another object."""
+    first_by: str | None = None
+    last_by: str | None = None
+    gone_by: str | None = None
+    """The cameras that showed it first, last and gone, as it was read from the file."""
 
     @property
     def label(self) -> str:
@@ -333,10 +337,11 @@ class Evidence:
     """One fact about a stay, other than a sighting."""
 
     stay: str
-    kind: Literal["present", "missed", "vacant", "gone", "same", "follows"]
+    kind: Literal["present", "missed", "vacant", "gone", "same", "follows", "resumes"]
     """`missed`: a look had it in plain view and did not find it. `same` and `follows` name another stay.
 
-    A later `follows` replaces an earlier one, and names no stay if the link was wrong.
+    A later `follows` replaces an earlier one, and names no stay if the link was wrong. A stay that a merge has cut
+    off another `resumes` that. A `gone` or `vacant` that a merge concluded names its keyframe, or the merge.
     """
     stamp: int
     source: str

@@ -34,6 +34,8 @@ class Event:
     """Who was seen, or reported, to do it."""
     source: str | None = None
     """Who reported it; None if it was seen."""
+    seen_by: str | None = None
+    """The camera that first showed the new state, with its robot if that has a name; None if it was reported."""
 
 
 def event_of(known: Catalogue, thing: Thing, change: Change, name: str | None = None) -> Event:
@@ -49,9 +51,9 @@ def event_of(known: Catalogue, thing: Thing, change: Change, name: str | None = 
     text = sentence(name or thing.called, f"{what} {when}{as_reported(deed) if deed else aside(actor)}")
     origin, destination = (position(stay) if stay else None for stay in (old, new))
     who = actor.name if actor and actor.how != "nearby" else None
-    source = deed.source if deed else None
+    sources = (deed.source, None) if deed else (None, _witness(change))
     where = change.after, change.before, origin, destination
-    return Event(change.kind, thing.id, thing.label, *where, text, change.noticed, change.state, who, source)
+    return Event(change.kind, thing.id, thing.label, *where, text, change.noticed, change.state, who, *sources)
 
 
 def departure(known: Catalogue, old: Stay, new: Stay | None, actor: Actor | None) -> str:
@@ -65,6 +67,14 @@ def departure(known: Catalogue, old: Stay, new: Stay | None, actor: Actor | None
         return f"was picked up {route(known, old, None)}"
     verb = "was carried" if seen and was_carried_to(old, new) else "was moved" if seen else "moved"
     return f"{verb} {math.dist(old.summary.centre, new.summary.centre):.2f} m {route(known, old, new)}{by}"
+
+
+def _witness(change: Change) -> str | None:
+    stay = change.stay
+    if change.new is not None and change.new is not change.old:
+        return stay.first_by
+    switches = (remark.source for remark in stay.remarks if remark.kind == "switched" and remark.stamp == change.before)
+    return next(switches, stay.first_by if change.state and change.before == stay.first_seen else stay.gone_by)
 
 
 def as_reported(deed: Deed) -> str:

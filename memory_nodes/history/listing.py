@@ -40,6 +40,8 @@ class Object:
     """The one that was taught."""
     source: str | None
     """Who reported it to be there, or to be gone; None if that was seen."""
+    seen_by: str | None
+    """The camera that saw it last, with its robot if that has a name: `tb1:camera`."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ def object_of(known: Catalogue, thing: Thing) -> Object:
         state=thing.state.text if thing.state else None,
         name=thing.name,
         source=source_of(stay),
+        seen_by=thing.sighted[-1].last_by,
     )
 
 

@@ -53,6 +53,8 @@ class Match:
     """What tells it from the other matches."""
     source: str | None = None
     """Who reported it to be there, or to be gone; None if that was seen. The picture is then of where it was before."""
+    seen_by: str | None = None
+    """The camera that last saw it there, with its robot if that has a name."""
 
 
 @dataclass(frozen=True)
@@ -230,4 +232,5 @@ def _match(selection: Selection, fit: Fit, detail: str) -> Match:
         colour=thing.colour,
         detail=detail,
         source=source_of(stay),
+        seen_by=stay.last_by,
     )

@@ -19,7 +19,7 @@ def write(db: Database, areas: Iterable[Area]) -> None:
         shape = json.dumps([a.centre, a.size_m2, a.explored, a.outline, *openings, a.corner, a.cells.shape])
         db.run(
             "INSERT INTO rooms VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET"
-            " current = ?2, last_seen = ?4, shape = ?5, cells = ?6",
+            " current = ?2, first_seen = ?3, last_seen = ?4, shape = ?5, cells = ?6",
             *(a.id, a.current, a.first_seen, a.last_seen, shape, zlib.compress(np.packbits(a.cells).tobytes())),
         )
     _touch(db)

@@ -19,6 +19,14 @@ _REMARKS = "SELECT json_group_array(json_array(id, kind, text, stamp, source, ke
 _REMARKS += f" WHERE {_OWN} AND (kind = 'name' OR {stands('stamp')})"
 _DEEDS = f"SELECT json_group_array({deeds.AS_JSON}) FROM deeds WHERE {_OWN} AND {stands('stamp')}"
 _TRACK = f"SELECT {tracks.AS_JSON} FROM tracks WHERE {_OWN} AND {stands('started')} ORDER BY ended DESC LIMIT 1"
+_CAMERAS = ", ".join(
+    f"(SELECT source FROM evidence WHERE {_OWN} AND {which} ORDER BY since DESC, source LIMIT 1)"
+    for which in (
+        "kind = 'present' AND since = first_seen",
+        "kind = 'present' AND until = last_seen",
+        "kind = 'gone' AND since = gone",
+    )
+)
 
 
 def write(db: Database, stay: Stay) -> None:
@@ -107,7 +115,7 @@ def _read(db: Database, condition: str, *values: str) -> list[Stay]:
     # One value, because sqlite3 gives up the GIL for each row and may then wait for a busy thread.
     ((text,),) = db.run(
         "SELECT json_group_array(json_array(revision, stays.rowid, id, object, first_seen, last_seen, vacant, gone,"
-        f" previous, json(relations), json(({_REMARKS})), json(({_TRACK})), json(({_DEEDS}))))"
+        f" previous, json(relations), json(({_REMARKS})), json(({_TRACK})), json(({_DEEDS})), {_CAMERAS}))"
         f" FROM stays JOIN summaries ON summaries.stay = id WHERE {condition}",
         *values,
     )
@@ -130,12 +138,14 @@ def _read(db: Database, condition: str, *values: str) -> list[Stay]:
 
 
 def _stay(summary: Any, row: list[Any]) -> Stay:
-    stay_id, object_id, first, last, vacant, gone, previous, relations, remarks, track, reports = row
+    stay_id, object_id, first, last, vacant, gone, previous, relations, remarks, track, reports, *cameras = row
     related = tuple(Relation(*relation) for relation in relations)
     said = tuple(Remark(*remark[1:]) for remark in sorted(remarks, key=lambda remark: (remark[3], remark[0])))
     moved = tracks.track_from(track) if track else None
     done = tuple(sorted(map(deeds.deed_from, reports), key=lambda deed: (deed.stamp, deed.number)))
-    return Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related, said, moved, done)
+    stay = Stay(stay_id, object_id, summary, first, last, vacant, gone, previous, related, said, moved, done)
+    stay.first_by, stay.last_by, stay.gone_by = cameras
+    return stay
 
 
 def _summary(row: list[Any]) -> Summary:

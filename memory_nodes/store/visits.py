@@ -42,3 +42,8 @@ def latest_time(db: Database) -> int | None:
     """The time of the newest frame."""
     latest: int | None = db.run("SELECT max(ended) FROM visits")[0][0]
     return latest
+
+
+def cameras(db: Database) -> tuple[str, ...]:
+    """All that have fed the memory."""
+    return tuple(camera for (camera,) in db.run("SELECT DISTINCT camera FROM visits ORDER BY 1"))
