@@ -9,6 +9,7 @@ import numpy as np
 from memory_nodes.records import SECOND, Frame
 from memory_nodes.store import visits
 from memory_nodes.store.database import Database
+from memory_nodes.store.thinning import STRETCH, STRETCH_KEPT
 from memory_nodes.store.visits import Visit
 
 _LONGEST_PAUSE = 30 * SECOND
@@ -44,11 +45,12 @@ class Clock:
         self._visits: dict[str, Visit] = {}
         self._offsets: dict[str, int] = {}
         self._recorded: dict[str, int] = {}  # Each robot's latest time in this run.
+        self._thinned, self._stretch = db.fact("frames_thinned") or 0, range(0)
         self._ids = itertools.count(visits.next_id(db))
 
     def admit(self, frame: Frame, content: int) -> Visit | str:
         """The frame's visit, which now ends with it; or the reason to skip it."""
-        if visits.knows(self._db, frame.stamp, _digest(frame, content)):
+        if self._knows(frame, content):
             return "already known"
         visit, robot = self._visits.get(frame.camera), robot_of(frame.camera)
         if visit:
@@ -70,6 +72,15 @@ class Clock:
         self._recorded[robot] = max(visit.ended, self._recorded.get(robot, 0))
         visits.add_frame(self._db, frame.stamp, _digest(frame, content))
         visits.write(self._db, visit)
+
+    def _knows(self, frame: Frame, content: int) -> bool:
+        """Of old frames, one that is known speaks for the rest of its stretch."""
+        stamp = frame.stamp
+        if not visits.knows(self._db, stamp, _digest(frame, content)):
+            return stamp in self._stretch
+        if stamp < self._thinned:
+            self._stretch = range(stamp, min(stamp - stamp % STRETCH + STRETCH + STRETCH_KEPT, self._thinned))
+        return True
 
     def _offset_for(self, robot: str, stamp: int) -> int:
         """None if that keeps history in order; or else one that is in use, so that clocks that agree stay in step."""

@@ -41,17 +41,25 @@ def usual_places(thing: Thing, window: tuple[int, int] | None) -> list[tuple[Sta
 
     With a window shorter than a day, only that time of each day counts.
     """
-    places: list[tuple[Stay, float]] = []
-    for stay in reversed(thing.chain):
-        start = stay.first_seen if stay.vacant is None else (stay.vacant + stay.first_seen) // 2
-        weight = _overlap(start, likely_end(stay), window) + 1e-6
-        same = next((n for n, (other, _) in enumerate(places) if _is_same_place(stay, other)), None)
-        if same is None:
-            places.append((stay, weight))
-        else:
-            places[same] = places[same][0], places[same][1] + weight
+    places = [(own[0], sum(_weight(stay, window) for stay in own)) for own in places_of(thing.chain)]
     total = sum(weight for _, weight in places)
     return sorted(((stay, weight / total) for stay, weight in places), key=lambda place: -place[1])
+
+
+def places_of(chain: list[Stay]) -> list[list[Stay]]:
+    """An object's stays by their place, the latest first."""
+    places: list[list[Stay]] = []
+    for stay in reversed(chain):
+        if same := next((own for own in places if _is_same_place(stay, own[0])), None):
+            same.append(stay)
+        else:
+            places.append([stay])
+    return places
+
+
+def _weight(stay: Stay, window: tuple[int, int] | None) -> float:
+    start = stay.first_seen if stay.vacant is None else (stay.vacant + stay.first_seen) // 2
+    return _overlap(start, likely_end(stay), window) + 1e-6
 
 
 def _overlap(start: int, end: int, window: tuple[int, int] | None) -> float:

@@ -121,6 +121,12 @@ class Writer:
         if failure := saved.exception():
             log.error("The last frames were not saved. %s", failure)
 
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether no camera shows anything new, and no look is waiting."""
+        asleep = all(stillness.asleep for stillness in list(self._stillness.values()))
+        return (asleep or self._status.quiet_s > _COMMIT_AT_REST_S) and not self._status.looks_waiting
+
     def stir(self) -> None:
         """Take frames for a while, even if nothing moves."""
         for stillness in self._stillness.values():

@@ -169,7 +169,7 @@ class Database:
         self.run("VACUUM")
         if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise StoreError(
-                f"It is forgotten, but a reader of {self.path} keeps traces alive. They go when it is next opened to write."
+                f"A reader keeps what was erased alive in {self.path}. It goes when the file is next opened to write."
             )
         self.run("DELETE FROM facts WHERE name = 'unscrubbed'")
 

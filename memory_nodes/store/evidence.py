@@ -44,6 +44,11 @@ def sightings(db: Database, stay_id: str, by: int = END_OF_TIME) -> list[tuple[A
     return [row[2:] for row in sighting_rows(db, f"{_OF_STAY} AND stamp <= ? AND {stands('stamp')}", stay_id, by)]
 
 
+def rows_of(db: Database, stay_id: str) -> list[tuple[int, str, Anchor, Sighting]]:
+    """A stay's sightings, each with its row's number and the id that it was given to."""
+    return sighting_rows(db, f"{_OF_STAY} AND {stands('stamp')}", stay_id)
+
+
 def given_to(db: Database, any_id: str) -> list[tuple[Anchor, Sighting]]:
     """The sightings of one id, which need not stand for a stay."""
     return [row[2:] for row in sighting_rows(db, "stay = ?", any_id)]
@@ -52,7 +57,8 @@ def given_to(db: Database, any_id: str) -> list[tuple[Anchor, Sighting]]:
 def sighting_rows(db: Database, condition: str, *values: object) -> list[tuple[int, str, Anchor, Sighting]]:
     """Each with its row's number and the id that it was given to."""
     rows = db.run(
-        f"SELECT s.id, stay, a.*, {_COLUMNS} FROM sightings s JOIN anchors a ON a.id = anchor WHERE {condition} ORDER BY s.id",
+        f"SELECT s.id, stay, a.*, {_COLUMNS} FROM sightings s JOIN anchors a ON a.id = anchor"
+        f" WHERE {condition} ORDER BY s.id",
         *values,
     )
     found = []

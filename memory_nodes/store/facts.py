@@ -10,18 +10,26 @@ from memory_nodes.store.database import Database
 
 
 def seen(db: Database) -> dict[str, tuple[int, int]]:
-    """When each id that has a sighting was first and last seen."""
-    sighted = "SELECT stay, min(stamp), max(stamp) FROM sightings JOIN anchors a ON a.id = anchor"
-    spans = {key: (first, last) for key, first, last in db.run(f"{sighted} WHERE {stands('stamp')} GROUP BY stay")}
+    """When each id was first and last seen."""
+    sql = "SELECT stay, min(stamp), max(stamp) FROM sightings JOIN anchors a ON a.id = anchor"
+    spans = {key: (first, last) for key, first, last in db.run(f"{sql} WHERE {stands('stamp')} GROUP BY stay")}
     periods = retracted(db)
     for key, since, until in db.run("SELECT stay, since, until FROM evidence WHERE kind = 'present'"):
         for opens, closes in periods:
             since = closes + 1 if opens <= since <= closes else since
         for opens, closes in reversed(periods):
             until = opens - 1 if opens <= until <= closes else until
-        if since <= until and key in spans:
-            spans[key] = min(spans[key][0], since), max(spans[key][1], until)
+        if since <= until:
+            first, last = spans.get(key, (since, until))
+            spans[key] = min(first, since), max(last, until)
     return spans
+
+
+def sighted(db: Database) -> set[str]:
+    """The ids that have a sighting."""
+    return {
+        key for (key,) in db.run(f"SELECT stay FROM sightings JOIN anchors a ON a.id = anchor WHERE {stands('stamp')}")
+    }
 
 
 def others(db: Database) -> list[Evidence]:

@@ -57,6 +57,12 @@ def pictured(db: Database) -> list[Anchor]:
     return [anchor_from(row) for row in rows]
 
 
+def first_time(db: Database) -> int | None:
+    """That of the oldest anchor."""
+    first: int | None = db.run("SELECT min(stamp) FROM anchors")[0][0]
+    return first
+
+
 def camera_position(db: Database, anchor_id: str) -> Array:
     """Where an anchor's camera was."""
     return anchor(db, anchor_id).world_from_camera[:3, 3]

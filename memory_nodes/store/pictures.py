@@ -9,7 +9,8 @@ def compress(colour: Array, depth: Array, quality: int = 90) -> tuple[bytes, byt
     """An RGB picture and depth in metres. Depth that does not fit becomes no measurement."""
     import cv2
 
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(colour, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    jpeg = cv2.imencode(".jpg", cv2.cvtColor(colour, cv2.COLOR_RGB2BGR), options)[1]
     png = cv2.imencode(".png", np.rint(np.where((depth > 0) & (depth < 65), depth, 0) * 1000).astype(np.uint16))[1]
     return jpeg.tobytes(), png.tobytes()
 

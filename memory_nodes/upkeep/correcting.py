@@ -16,7 +16,8 @@ from memory_nodes.perception.vocabulary import vocabulary
 from memory_nodes.query.names import stems
 from memory_nodes.query.texts import tidy_name
 from memory_nodes.records import Stay
-from memory_nodes.store import corrections, deeds, facts, stays
+from memory_nodes.store import corrections as decisions
+from memory_nodes.store import deeds, facts, stays
 from memory_nodes.store.corrections import Decision, Kind, Ruling
 from memory_nodes.store.database import Database
 from memory_nodes.upkeep.periods import checked_period, redraw
@@ -104,7 +105,7 @@ def retract(memory: SpatialMemory, start: int, end: int, source: str = "user") -
 def undo(memory: SpatialMemory, correction_id: str | None = None) -> Correction:
     """Take back a correction; by default the last that stands. What has been seen since is kept."""
     with memory.snapshot():
-        known = corrections.read(memory.db)
+        known = decisions.read(memory.db)
     key = None if correction_id is None else correction_id.strip().lower()
     chosen = next((d for d in reversed(known) if d.id == key or (key is None and d.undone is None)), None)
     if chosen is None or chosen.undone is not None:
@@ -112,17 +113,17 @@ def undo(memory: SpatialMemory, correction_id: str | None = None) -> Correction:
 
     def job(db: Database) -> Correction:
         labels = _labels(db)
-        corrections.undo(db, chosen.id)
+        decisions.undo(db, chosen.id)
         _apply(memory, db, chosen, labels)
         return _told(db, replace(chosen, undone=0))
 
     return memory.rewrite(job)
 
 
-def listed(memory: SpatialMemory) -> list[Correction]:
+def corrections(memory: SpatialMemory) -> list[Correction]:
     """All corrections, oldest first."""
     with memory.snapshot():
-        return [_told(memory.db, decision) for decision in corrections.read(memory.db)]
+        return [_told(memory.db, decision) for decision in decisions.read(memory.db)]
 
 
 def _thing(memory: SpatialMemory, object_id: str) -> Thing:
@@ -132,9 +133,9 @@ def _thing(memory: SpatialMemory, object_id: str) -> Thing:
 
 def _merged(memory: SpatialMemory, stay: Stay) -> list[tuple[str, str]]:
     with memory.snapshot():
-        own, seen = stays.ids_of(memory.db, [stay.id]), facts.seen(memory.db)
+        own, seen = stays.ids_of(memory.db, [stay.id]), facts.sighted(memory.db)
         merged = [fact.stay for fact in facts.others(memory.db) if fact.kind == "same"]
-        merged += [key for kind, key, _ in corrections.rulings(memory.db) if kind == "same"]
+        merged += [key for kind, key, _ in decisions.rulings(memory.db) if kind == "same"]
     return [(key, stay.id) for key in merged if key in own and key in seen and key != stay.id]
 
 
@@ -147,7 +148,7 @@ def _decide(
 
     def job(db: Database) -> Correction:
         labels = _labels(db)
-        corrections.write(db, decision)
+        decisions.write(db, decision)
         learn_words(db, (label for ruled, _, label in decision.rulings if ruled == "called"))
         _apply(memory, db, decision, labels)
         return _told(db, decision)

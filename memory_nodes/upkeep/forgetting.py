@@ -20,7 +20,8 @@ from memory_nodes.query.names import stems
 from memory_nodes.query.reference import rooms_called
 from memory_nodes.query.texts import tidy_name
 from memory_nodes.records import ROOM_CELL_M
-from memory_nodes.store import erasures, zones
+from memory_nodes.store import erasures
+from memory_nodes.store import zones as stored_zones
 from memory_nodes.store.database import Database
 from memory_nodes.store.erasures import Erasure
 from memory_nodes.store.zones import Zone
@@ -80,32 +81,32 @@ def keep_out(memory: SpatialMemory, region: Region, name: str = "") -> tuple[Zon
     """Forget a region, and store nothing of it from now on."""
     with memory.reading() as known:
         boxes, title = _boxes(known, region)[0], tidy_name(name)
-        if len(zones.read(memory.db)) >= _MOST_ZONES:
+        if len(stored_zones.read(memory.db)) >= _MOST_ZONES:
             raise InputError(f"The memory has {_MOST_ZONES} keep-out zones, which is the most.")
     zone = Zone(secrets.token_hex(6), title, tuple((tuple(low), tuple(high)) for low, high in boxes.tolist()))
 
     def job(db: Database) -> tuple[Zone, Forgotten]:
         known = Catalogue(db)
         erasure, told = _region(known, Erasure(zone.id, time.time_ns(), known.time), region)
-        zones.write(db, zone)
+        stored_zones.write(db, zone)
         return zone, replace(told, pictures=_carry_out(memory, db, erasure))
 
     return memory.rewrite(job)
 
 
-def zones_of(memory: SpatialMemory) -> list[Zone]:
+def zones(memory: SpatialMemory) -> list[Zone]:
     """The keep-out zones."""
     with memory.snapshot():
-        return zones.read(memory.db)
+        return stored_zones.read(memory.db)
 
 
 def lift(memory: SpatialMemory, zone_id: str) -> Zone:
     """End a keep-out zone, by its id or its name."""
     key = zone_id.strip().casefold()
-    found = [zone for zone in zones_of(memory) if key and key in (zone.id, zone.name.casefold())]
+    found = [zone for zone in zones(memory) if key and key in (zone.id, zone.name.casefold())]
     if len(found) != 1:
         raise InputError(f"{len(found) or 'No'} keep-out zones are called {zone_id!r}. Give the id of one.")
-    memory.rewrite(lambda db: zones.lift(db, found[0].id))
+    memory.rewrite(lambda db: stored_zones.lift(db, found[0].id))
     return found[0]
 
 

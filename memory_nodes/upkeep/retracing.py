@@ -19,8 +19,9 @@ def retrace(db: Database, touched: Iterable[str] = ()) -> None:
     told, ruled, seen = facts.others(db), corrections.rulings(db), facts.seen(db)
     roots, former, before = _roots(seen, told, ruled), facts.aliases(db), {s.id: s for s in stays.read(db)}
     hidden = {roots[key] for kind, key, _ in ruled if kind == "rejected" and key in roots}
+    shown = {roots[key] for key in facts.sighted(db)} - hidden
     members: dict[str, list[str]] = defaultdict(list)
-    for key in sorted((key for key in seen if roots[key] not in hidden), key=seen.__getitem__):
+    for key in sorted((key for key in seen if roots[key] in shown), key=seen.__getitem__):
         members[roots[key]].append(key)
     wanted = {key: root for key, root in roots.items() if root in members}
     facts.realias(db, wanted, before.keys() - members.keys())

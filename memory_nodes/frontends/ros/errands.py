@@ -62,6 +62,11 @@ class Errands:
             for name, (kind, run) in actions.items()
         ]
 
+    @property
+    def is_running(self) -> bool:
+        """Whether a goal is."""
+        return self._busy.locked()
+
     def halt(self) -> None:
         """End the goal that is running, if any, and wait until it has."""
         self._halted = True

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from memory_nodes.errors import InputError, SpatialMemoryError
 from memory_nodes.export.pictures import read_picture
-from memory_nodes.frontends.ros import messages, planner_services
+from memory_nodes.frontends.ros import messages, planner_services, upkeep_services
 from memory_nodes.frontends.ros.standard import level_pose, stamp_or_none
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.query.typed import query_from
@@ -37,6 +37,7 @@ def offer(node: "MemoryNode") -> None:
         ("teach", srv.Teach, _teach),
         ("report", srv.Report, _report),
         *planner_services.SERVICES,
+        *upkeep_services.SERVICES,
     ):
         node.create_service(kind, f"~/{name}", partial(_reply, node, serve), callback_group=group)
 
