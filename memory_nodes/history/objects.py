@@ -153,6 +153,7 @@ def stays_as_of(db: Database, at: int) -> list[Stay]:
             continue
         if stay.last_seen > at:
             stay.last_seen = evidence.last_present(db, stay.id, at)
+            stay.last_by = evidence.seen_by(db, stay.id, stay.last_seen)
         if stay.id in revised and (seen := evidence.sightings(db, stay.id, at)):
             stay.summary = summarise(seen, evidence.misses(db, stay.id, at))
         if stay.id in revised or (stay.gone or 0) > at:

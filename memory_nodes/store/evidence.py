@@ -85,11 +85,12 @@ def sighting_rows(db: Database, condition: str, *values: object) -> list[tuple[i
 
 
 def add(db: Database, fact: Evidence) -> None:
-    """Append a fact. A confirmation soon after another extends that one's interval."""
+    """Append a fact. A confirmation soon after another by the same camera extends that one's interval."""
     if fact.kind == "present" and db.run(
         "UPDATE evidence SET until = max(until, ?1) WHERE until >= ?1 - ?2 AND id ="
-        " (SELECT id FROM evidence WHERE stay = ?3 AND kind = 'present' ORDER BY since DESC LIMIT 1) RETURNING id",
-        *(fact.stamp, _LONGEST_GAP, fact.stay),
+        " (SELECT id FROM evidence WHERE stay = ?3 AND kind = 'present' AND source = ?4 ORDER BY since DESC LIMIT 1)"
+        " RETURNING id",
+        *(fact.stamp, _LONGEST_GAP, fact.stay, fact.source),
     ):
         return
     values = fact.stay, fact.kind, fact.stamp, fact.stamp, time.time_ns(), fact.source, fact.other
@@ -112,6 +113,13 @@ def last_present(db: Database, stay_id: str, by: int) -> int:
     last = int(db.run(sql, by, stay_id, by)[0][0] or 0)
     opens = next((opens for opens, closes in retracted(db) if opens <= last <= closes), 0)
     return last_present(db, stay_id, opens - 1) if opens else last
+
+
+def seen_by(db: Database, stay_id: str, stamp: int) -> str | None:
+    """The camera that had a stay in sight at a time."""
+    sql = f"SELECT min(source) FROM evidence WHERE {_OF_STAY} AND kind = 'present' AND ? BETWEEN since AND until"
+    camera: str | None = db.run(sql, stay_id, stamp)[0][0]
+    return camera
 
 
 def misses(db: Database, stay_id: str, by: int = END_OF_TIME) -> int:

@@ -13,6 +13,8 @@ def seen(db: Database) -> dict[str, tuple[int, int]]:
     """When each id was first and last seen."""
     sql = "SELECT stay, min(stamp), max(stamp) FROM sightings JOIN anchors a ON a.id = anchor"
     spans = {key: (first, last) for key, first, last in db.run(f"{sql} WHERE {stands('stamp')} GROUP BY stay")}
+    for key, since in db.run("SELECT stay, since FROM evidence WHERE kind = 'resumes'"):
+        spans |= {key: (since, max(since, spans[key][1]))} if key in spans else {}  # Its first sighting is a copy.
     periods = retracted(db)
     for key, since, until in db.run("SELECT stay, since, until FROM evidence WHERE kind = 'present'"):
         for opens, closes in periods:
