@@ -16,7 +16,7 @@ from memory_nodes.graph.motion import Motion
 from memory_nodes.graph.passers import Passers
 from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
-from memory_nodes.history.clock import Clock, fingerprint, robot_of
+from memory_nodes.history.clock import KNOWN, Clock, fingerprint, robot_of
 from memory_nodes.history.privacy import Zones, only_thing, people_in, without_people
 from memory_nodes.history.surveyor import Surveyor
 from memory_nodes.history.trail import Trail
@@ -128,6 +128,10 @@ class Pipeline:
         self.cameras: dict[str, _Camera] = {}
         self._committed, self._now = time.monotonic(), visits.latest_time(db) or 0
         self._vouched = False
+        self._owed: list[str] = db.fact("owed") or []
+        self.surveyor.is_behind |= "rooms" in self._owed
+        if "moves" in self._owed:
+            self.scene.unsettle(self._now)
         self.is_unsaved = False
         """Whether a frame has been taken in since the last commit."""
         looked = (keyframe.anchor.stamp for keyframe in self.album.index.all if keyframe.looked is not None)
@@ -154,7 +158,7 @@ class Pipeline:
         content = fingerprint(given)
         visit = self._clock.admit(given, content)
         if isinstance(visit, str):
-            return visit
+            return self._refuse(given, content, visit)
         camera = self._camera(visit)
         camera.turns = turns_to_upright(given.world_from_camera, camera.turns)
         upright = replace(turned(given, camera.turns), stamp=visit.ended)
@@ -162,7 +166,7 @@ class Pipeline:
 
         poses = camera.tracker.place(upright, view)
         if isinstance(poses, str):
-            return poses
+            return self._refuse(given, content, poses)
         frame, placed, self._now = replace(upright, world_from_camera=poses[0]), poses[1], upright.stamp
         if self._zones.hold(frame.world_from_camera):
             return "in a keep-out zone"
@@ -254,9 +258,23 @@ class Pipeline:
         self.album.save()
         self._passers.save()
         blocks.write(self._db, *self.voxels.unsaved(everything=finished))
+        self._note_owed()
         self._db.commit()
         self._committed, self.is_unsaved = time.monotonic(), False
         return True
+
+    def _refuse(self, frame: Frame, content: int, reason: str) -> str:
+        """Only a recording comes again."""
+        if reason != KNOWN and not self._live:
+            self._clock.refuse(frame, content)
+        return reason
+
+    def _note_owed(self) -> None:
+        """What is put off until later must not be lost to a kill."""
+        owed = ["moves"] * self.scene.is_settling + ["rooms"] * self.surveyor.is_behind
+        if owed != self._owed:
+            self._owed = owed
+            self._db.revise("owed", owed)
 
     def _is_covered(self, keyframe: Keyframe) -> bool:
         return keyframe.looked is not None or keyframe.anchor.stamp >= self.awaited_from or not self._settings.objects
@@ -305,7 +323,9 @@ class Pipeline:
         return camera
 
     def _starts_trusted(self, visit: Visit) -> bool:
-        """Whether nothing is stored, or another camera has just been trusted with the same localisation."""
+        """Whether it is resumed, nothing is stored, or another camera has just been trusted with the same poses."""
+        if visit.ended > visit.started:
+            return True
         own = (name for name in self.cameras if name != visit.camera and robot_of(name) == robot_of(visit.camera))
         others = (self.cameras[name].checked for name in own)
         return not self.album.index.all or any(seen and abs(visit.started - seen[0]) < SECOND for seen in others)

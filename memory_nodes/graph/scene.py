@@ -152,6 +152,10 @@ class Scene:
         """Whether something has changed since moves were last linked."""
         return self._moves.pending
 
+    def unsettle(self, stamp: int) -> None:
+        """Moves are still to be linked, as they were when the last writer was cut off."""
+        self._moves.changed(stamp)
+
     def link_moves(self, stamp: int, now: bool = False) -> None:
         """Join things that left to look-alikes that arrived, if it is time to."""
         if (heard := self._ledger.hear()) is not None:

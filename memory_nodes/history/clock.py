@@ -12,6 +12,7 @@ from memory_nodes.store.database import Database
 from memory_nodes.store.thinning import STRETCH, STRETCH_KEPT
 from memory_nodes.store.visits import Visit
 
+KNOWN = "already known"
 _LONGEST_PAUSE = 30 * SECOND
 _SKEW = SECOND
 """Cameras may be this far out of step with each other, and a frame this late is no step of the clock."""
@@ -46,13 +47,16 @@ class Clock:
         self._offsets: dict[str, int] = {}
         self._recorded: dict[str, int] = {}  # Each robot's latest time in this run.
         self._thinned, self._stretch = db.fact("frames_thinned") or 0, range(0)
+        self._skipped: dict[str, int] = {}  # The stamp of each camera's last known frame.
+        self._edition = db.edition[1]
         self._ids = itertools.count(visits.next_id(db))
 
     def admit(self, frame: Frame, content: int) -> Visit | str:
         """The frame's visit, which now ends with it; or the reason to skip it."""
-        if self._knows(frame, content):
-            return "already known"
-        visit, robot = self._visits.get(frame.camera), robot_of(frame.camera)
+        if self._knows(frame, content) or visits.knows(self._db, frame.stamp, self._refusal(frame, content)):
+            self._skipped[frame.camera] = frame.stamp
+            return KNOWN
+        visit, robot = self._visits.get(frame.camera) or self._interrupted(frame.camera), robot_of(frame.camera)
         if visit:
             step = frame.stamp + visit.clock_offset - visit.ended
             if -_SKEW < step <= 0:
@@ -72,6 +76,24 @@ class Clock:
         self._recorded[robot] = max(visit.ended, self._recorded.get(robot, 0))
         visits.add_frame(self._db, frame.stamp, _digest(frame, content))
         visits.write(self._db, visit)
+
+    def refuse(self, frame: Frame, content: int) -> None:
+        """A frame was left out. Given again with the same pose, it must not pass for a later visit."""
+        visits.add_frame(self._db, frame.stamp, self._refusal(frame, content))
+
+    def _refusal(self, frame: Frame, content: int) -> int:
+        """It lapses when the memory is rewritten, since the frame may fit then."""
+        return zlib.crc32(frame.world_from_camera.tobytes() + b"%d" % self._edition, _digest(frame, content))
+
+    def _interrupted(self, camera: str) -> Visit | None:
+        """The visit that a recording goes on with, if the frame skipped last was the last that it took in."""
+        visit = visits.last_of(self._db, camera) if camera in self._skipped else None
+        if not visit or visit.ended != self._skipped[camera] + visit.clock_offset:
+            return None
+        if visit.ended < (self._latest or 0) - (ROBOTS_APART if robot_of(camera) else _SKEW):
+            return None
+        self._visits[camera], self._offsets[robot_of(camera)] = visit, visit.clock_offset
+        return visit
 
     def _knows(self, frame: Frame, content: int) -> bool:
         """Of old frames, one that is known speaks for the rest of its stretch."""

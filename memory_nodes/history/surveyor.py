@@ -25,7 +25,9 @@ class Surveyor:
 
     def __init__(self, db: Database, voxels: VoxelMap) -> None:
         self._db, self._voxels, self._areas = db, voxels, rooms.read(db)
-        self._changed, self._surveyed, self._pause = not self._areas, 0, _EVERY
+        self._surveyed, self._pause = 0, _EVERY
+        self.is_behind = not self._areas
+        """Whether the map has changed since it was divided."""
         self._ahead: list[tuple[int, Array]] = []
         last = next((room_id for _, room_id in rooms.entries(db, most=1)), None)
         self._entered, self._noted = defaultdict[str, str | None](lambda: last), dict[str, int]()  # By robot.
@@ -34,7 +36,7 @@ class Surveyor:
 
     def note(self, stamp: int, pose: Array, change: MapChange, robot: str) -> None:
         """A frame went into the map."""
-        self._changed |= len(change.keys) > 0
+        self.is_behind |= len(change.keys) > 0
         if not self._ahead or stamp - self._noted.get(robot, 0) > SECOND:
             self._noted[robot] = stamp
             self._ahead.append((stamp, pose[:3, 3] + 0.5 * pose[:3, 2]))
@@ -52,7 +54,7 @@ class Surveyor:
 
     def update(self, now: int, finished: bool) -> None:
         """Divide and write, if it is time to."""
-        due = self._changed and (finished or now - self._surveyed >= self._pause)
+        due = self.is_behind and (finished or now - self._surveyed >= self._pause)
         if not due and not (self._ahead and (finished or now - self._ahead[0][0] > _SEEN_EVERY)):
             return
         known = {area.id: area for area in self._areas}
@@ -60,7 +62,7 @@ class Surveyor:
             self._areas = _continued(self._areas, find_rooms(self._voxels), self._ahead[0][0] if self._ahead else now)
             before, after = (sum(a.size_m2 for a in areas if a.current) for areas in (known.values(), self._areas))
             self._pause = _EVERY if abs(after - before) > 1 else min(2 * self._pause, _LONGEST_PAUSE)
-            self._changed, self._surveyed, self.revision = False, now, self.revision + 1
+            self.is_behind, self._surveyed, self.revision = False, now, self.revision + 1
         places = locate(self._areas, np.reshape([place for _, place in self._ahead], (-1, 3)))
         for n, stamp in dict(zip(places.tolist(), (stamp for stamp, _ in self._ahead), strict=True)).items():
             if n >= 0:

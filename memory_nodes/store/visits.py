@@ -33,6 +33,12 @@ def write(db: Database, visit: Visit) -> None:
     )
 
 
+def last_of(db: Database, camera: str) -> Visit | None:
+    """A camera's latest visit."""
+    rows = db.run("SELECT * FROM visits WHERE camera = ? ORDER BY ended DESC LIMIT 1", camera)
+    return Visit(*rows[0]) if rows else None
+
+
 def next_id(db: Database) -> int:
     """An id for a new visit."""
     return int(db.run("SELECT coalesce(max(id), 0) + 1 FROM visits")[0][0])
