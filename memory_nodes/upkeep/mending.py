@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from memory_nodes.graph.arrivals import last_vacant
-from memory_nodes.graph.identity import shares_space
+from memory_nodes.graph.identity import shares_space, successions
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.matching import Matcher
 from memory_nodes.graph.presence import Verdict
+from memory_nodes.graph.summaries import has_lasted
 from memory_nodes.graph.watch import Watch
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.keyframes import Keyframes
@@ -37,10 +38,11 @@ class Mender:
         self._db, self._warp, self._keyframes, self._range_m = db, warp, keyframes, range_m
         self._now = visits.latest_time(db) or 0
         self.merged = self.withdrawn = 0
+        self._loosened: set[str | None] = set()  # The stays whose links may have rested on the drift.
         self._read()
 
     def mend(self) -> None:
-        """Merge; then ask the keyframes about each going and coming."""
+        """Merge; then ask the keyframes about each going and coming; then link what that has set free."""
         while pairs := list(self._duplicates()):
             for dropped, kept in pairs:
                 self._merge(dropped, kept)
@@ -52,6 +54,8 @@ class Mender:
         self.withdrawn += len(revised)
         if revised:
             retrace(self._db, [stay.id for stay in revised])
+            self._read()
+        self._link()
 
     def _read(self) -> None:
         self._stays, self._ledger = stays.read(self._db), Ledger(self._db)
@@ -66,11 +70,11 @@ class Mender:
             for older in (self._stays[i] for i in np.flatnonzero(near)[::-1]):
                 if older.id in newer.apart or not self._is_shifted(newer, older.first_seen, older.last_seen):
                     continue
-                blank = {replace(stay, vacant=None, previous=None): stay for stay in (older, newer)}
-                if pair := self._matcher.as_one(*blank, _SLACK_M):
+                a, b = (replace(stay, vacant=None, previous=None) for stay in (older, newer))
+                if pair := self._matcher.as_one(a, b, _SLACK_M):
                     if older not in taken and not self._has_changed(older, newer):
                         taken |= {older, newer}
-                        yield blank[pair[0]], blank[pair[1]]
+                        yield (older, newer) if pair[0] is a else (newer, older)
                     break
 
     def _is_shifted(self, stay: Stay, *stamps: int) -> bool:
@@ -102,6 +106,7 @@ class Mender:
     def _merge(self, dropped: Stay, kept: Stay) -> None:
         first = min(kept, dropped, key=lambda stay: stay.first_seen)
         last = max(kept, dropped, key=lambda stay: (stay.last_seen, stay.gone or END_OF_TIME))
+        self._loosened |= {kept.id, kept.previous, dropped.previous}
         kept.vacant, kept.previous, kept.gone = first.vacant, first.previous, last.gone
         evidence.add(self._db, Evidence(dropped.id, "same", self._now, _SOURCE, kept.id))
         stays.merge(self._db, dropped.id, kept.id)
@@ -129,6 +134,7 @@ class Mender:
             evidence.add(self._db, Evidence(stay.id, "gone", empty.stamp, empty.camera))
         for heir in (s for s in self._stays if s.previous == stay.id and not empty):
             evidence.add(self._db, Evidence(heir.id, "follows", self._now, _SOURCE))
+            self._loosened.add(heir.id)
         return True
 
     def _unvacate(self, stay: Stay) -> bool:
@@ -143,3 +149,14 @@ class Mender:
             return False
         stay.vacant = None
         return True
+
+    def _link(self) -> None:
+        """A true move may have been linked to a duplicate, or not at all."""
+        if not self._loosened:
+            return
+        pairs = successions(self._ledger.absent, [s for s in self._stays if not s.previous and has_lasted(s)])
+        links = [(old, new) for old, new in pairs if self._loosened & {old.id, new.id}]
+        for old, new in links:
+            evidence.add(self._db, Evidence(new.id, "follows", self._now, _SOURCE, old.id))
+        if links:
+            retrace(self._db)

@@ -29,7 +29,7 @@ def reanchored(db: Database, proposals: dict[str, Proposal]) -> tuple[list[Ancho
     """
     anchors = [placing.anchor for placing in trails.placings(db, 0, END_OF_TIME)]
     old = np.array([anchor.world_from_camera for anchor in anchors])
-    start = min(p.anchor.stamp for p in proposals.values() if p.change_m > NEGLIGIBLE_M)
+    start = min(p.anchor.stamp for p in proposals.values() if apart(p.poses[0], p.told) > NEGLIGIBLE_M)
     stored = pictured(db)
     index = Keyframes(stored.read, [keyframe for keyframe in stored.all if keyframe.anchor.stamp < start])
     _require_same_world(index, proposals, stored.by_id)

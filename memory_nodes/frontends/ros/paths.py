@@ -22,6 +22,7 @@ log = logging.getLogger("memory_nodes")
 
 _REST = 20
 """Times as long as a path took to read, which keeps a long one to 5% of a core."""
+_AFTER_REFUSAL_S = 5.0
 
 
 class Paths:
@@ -49,7 +50,7 @@ class Paths:
                 cause = "".join(c for c in str(error) if not c.isdigit())
                 if cause != self._problem:
                     log.warning("The path on %s is not used. %s", self._topic, error)
-                self._problem = cause
+                self._problem, self._due = cause, max(self._due, time.monotonic() + _AFTER_REFUSAL_S)
 
     def _take(self, data: bytes) -> None:
         began, world = time.thread_time(), self._memory.world_frame
