@@ -18,8 +18,10 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
 from memory_nodes.graph.relocalisation import Location
 from memory_nodes.history.captions import Sitting
+from memory_nodes.history.clock import camera_of
 from memory_nodes.live.arrival import Arrival
 from memory_nodes.live.captions import Captions
+from memory_nodes.live.fleet import Fleet
 from memory_nodes.live.looker import Looker
 from memory_nodes.live.reader import Reader
 from memory_nodes.live.status import Status
@@ -35,8 +37,8 @@ from memory_nodes.planning.goals import Approach, Goal, rank_goals
 from memory_nodes.planning.grasp import Grasp
 from memory_nodes.query.answers import Answer
 from memory_nodes.query.typed import Query
-from memory_nodes.records import Frame
-from memory_nodes.settings import Settings
+from memory_nodes.records import Detection, Frame
+from memory_nodes.settings import Settings, SourceSettings
 from memory_nodes.sources.gravity import find_up
 from memory_nodes.sources.ros.feed import Feed
 
@@ -65,6 +67,7 @@ class LiveMemory:
         except BaseException:
             self.writer.close()
             raise
+        self._fleet = Fleet(self.status, self.writer.add)
         self._surveying, self._knows_words = threading.Lock(), not settings.objects
         self._grid: tuple[float, int, VoxelMap, Grid] | None = None
         self._looker = Looker(self.writer, self.status, partial(self._load, remote)) if settings.objects else None
@@ -72,11 +75,22 @@ class LiveMemory:
         if settings.objects and settings.language.captioner != "none":
             self._workers.append(Captions(self.writer, self.status, settings, self._sitting))
 
-    def feed(self) -> Feed:
+    def feed(self, source: SourceSettings | None = None) -> Feed:
         """A new way in for a robot's messages. It keeps to the memory's world frame."""
-        source = self.settings.source
-        source = source.model_copy(update={"world_frame": source.world_frame or self.world_frame})
-        return Feed(source, lambda *world: self.writer.run(partial(self._begin, *world)).result(), self.writer.add)
+        source = source or self.settings.source
+        # Each robot's odometry starts somewhere else, whatever its frame is called.
+        world = source.world_frame or self.world_frame or ("map" if self.settings.node.robots else None)
+        if robot := source.robot_name:
+            self.status.enlist(robot)
+        return Feed(
+            source.model_copy(update={"world_frame": world}),
+            lambda *begun: self.writer.run(partial(self._begin, *begun)).result(),
+            partial(self._fleet.add, robot) if robot else self.writer.add,
+        )
+
+    def detected(self, robot: str, camera: str, stamp: int, detections: list[Detection]) -> None:
+        """Take boxes of a robot's own detector."""
+        self.writer.detected(camera_of(robot, camera), stamp + self._fleet.shifts[robot], detections)
 
     def tick(self) -> None:
         """Call this a few times a second, so that the last frames before a silence are saved."""
@@ -181,13 +195,13 @@ class LiveMemory:
 
     def take_in(self, cancelled: Callable[[], bool]) -> None:
         """Wait until the view that the camera now has is checked, and its looks have come back."""
-        began, used = time.monotonic(), self.status.used
+        began, used = time.monotonic(), self.status.first.used
         while not cancelled() and (waited := time.monotonic() - began) < self.settings.node.look_timeout_s:
             self.writer.run(self.writer.stir).result()
-            if waited > _DWELL_S and self.status.used > used + 3 and not self.writer.backlog:
+            if waited > _DWELL_S and self.status.first.used > used + 3 and not self.writer.backlog:
                 return
             time.sleep(0.1)
-        if self.status.used <= used + 3 and not cancelled():
+        if self.status.first.used <= used + 3 and not cancelled():
             raise InputError("The camera shows nothing, so the robot cannot look.")
 
     def inspect(self, object_id: str, cancelled: Callable[[], bool]) -> Grasp | Literal["gone", "not seen"]:

@@ -47,7 +47,7 @@ class Writer:
         self._queue: deque[Capture] = deque()
         self._stillness: dict[str, Stillness] = defaultdict(Stillness)
         self.glances: dict[str, Glance] = {}
-        """Each camera's latest checked frame."""
+        """The latest checked frame of each camera of the robot that goals are for."""
         self._revised, self._taken = 0, dict[str, int]()
         self.revision = 0
         """Grows with each commit that changed an object."""
@@ -174,25 +174,26 @@ class Writer:
         self.changed.set()
 
     def _step(self, capture: Capture) -> None:
+        status = self._status.of(capture.camera)
         if len(self._queue) > _BEHIND and 0 < capture.stamp - self._taken.get(capture.camera, 0) < _HURRIED_GAP:
-            self._status.drop("catching up")
+            status.drop("catching up")
             return
         self._taken[capture.camera] = capture.stamp
         try:
             frame = self._stillness[capture.camera].sift(capture)
             glance = self.pipeline.take(checked(frame)) if frame else AT_REST
         except InputError as error:
-            self._status.drop(error.reason if isinstance(error, FrameError) else "bad frame", str(error))
+            status.drop(error.reason if isinstance(error, FrameError) else "bad frame", str(error))
             return
         except Exception:
             self._status.drop("memory not writable")
             raise
         if isinstance(glance, str):
-            self._status.drop(glance)
+            status.drop(glance)
             return
-        self._status.use()
+        status.use()
         self._status.clock_offset, self._dirty = glance.visit.clock_offset, True
-        if glance.checked:
+        if glance.checked and status is self._status.first:
             self.glances[capture.camera] = glance
         if self._takes_boxes:
             self._detectors[capture.camera].saw(glance)

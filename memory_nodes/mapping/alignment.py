@@ -25,6 +25,8 @@ from memory_nodes.records import END_OF_TIME, SECOND, Frame
 
 _SETTLED_AGE = 5 * SECOND
 """Fresher keyframes are no reference, or the pose would drift with a visual odometry, or follow someone who passes."""
+_LATEST = END_OF_TIME - 1
+"""A camera in doubt writes nothing, so all keyframes can test it, also those that another robot has just taken."""
 _TAKE_UP_M, _LET_GO_M = 0.06, 0.025
 """Reported poses are written as they are until they put the scene this far off, and again once they are back.
 
@@ -72,7 +74,7 @@ class Tracker:
         guesses, turn_rate = self._predict(frame)
         settled_by = frame.stamp - (_SETTLED_AGE if len(guesses) == 1 else 0)
         steady = len(guesses) == 1 and self._doubted is None and not self._jumped
-        taken_by = settled_by if self._doubted is None else self._doubted - 1
+        taken_by = settled_by if self._doubted is None else _LATEST
         nearest = self._keyframes.guides(view, guesses[-1], taken_by, self._started if steady else END_OF_TIME)
         references = [self._keyframes.reference(keyframe) for keyframe in nearest]
         fit = self._fit(frame, view, guesses, references) if references else None
@@ -153,5 +155,5 @@ class Tracker:
         waiting = frame.stamp < self._waits_until
         self._lost = self._lost or verdict is Standing.CONTRADICTS
         if waiting and not self._lost:
-            self._lost = is_known_elsewhere(view, frame.world_from_camera, self._keyframes, self._doubted - 1)
+            self._lost = is_known_elsewhere(view, frame.world_from_camera, self._keyframes, _LATEST)
         return "lost" if self._lost else "pose not yet confirmed" if waiting else None

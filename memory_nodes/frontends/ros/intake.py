@@ -26,8 +26,10 @@ _TICKS_AT_REST = 4
 class Intake:
     """Keeps the subscriptions that a feed wants, each with the QoS that its publishers offer."""
 
-    def __init__(self, owner: Node, feed: Feed, settings: SourceSettings) -> None:
-        self.feed, self._settings, self._namespace = feed, settings, owner.get_namespace()
+    def __init__(self, owner: Node, feed: Feed, settings: SourceSettings, robot: str = "") -> None:
+        """`robot` is the namespace of one of several."""
+        self.feed, self._settings, self._robot = feed, settings, robot
+        self._namespace = robot or owner.get_namespace()
         self.tf = owner.resolve_topic_name("/tf"), owner.resolve_topic_name("/tf_static")
         self.node = Node(
             f"{owner.get_name()}_intake",
@@ -58,7 +60,9 @@ class Intake:
         types = {
             topic: kinds[0] for topic, kinds in self.node.get_topic_names_and_types() if self._counts(topic, kinds)
         }
-        topics = self.feed.advertise(types, candidates(types, self._settings, self._namespace, self.tf))
+        topics = self.feed.advertise(
+            types, candidates(types, self._settings, self._namespace, self.tf, bool(self._robot))
+        )
         wanted = {key for topic in topics for key in self._ways(topic)}
         for key in self._subscriptions.keys() - wanted:
             self.node.destroy_subscription(self._subscriptions.pop(key))
@@ -66,6 +70,8 @@ class Intake:
             self._subscriptions[key] = self._subscribe(*key)
 
     def _counts(self, topic: str, kinds: list[str]) -> bool:
+        if self._robot and not topic.startswith((f"{self._robot}/", *self.tf)):
+            return False
         return bool(kinds[0] in USED or MAP.search(topic)) and self.node.count_publishers(topic) > 0
 
     def _ways(self, topic: str) -> set[tuple[str, bool, bool]]:

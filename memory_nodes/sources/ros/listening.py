@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from memory_nodes.errors import InputError
 from memory_nodes.settings import SourceSettings
 from memory_nodes.sources.ros.cameras import TRANSPORT
 from memory_nodes.sources.ros.localisation import NOT_THE_ROBOT
@@ -11,10 +12,33 @@ from memory_nodes.sources.ros.messages import CAMERA_INFO, IMAGES, POSES, TRANSF
 TOPIC_SETTINGS = ("colour_topic", "depth_topic", "colour_info_topic", "depth_info_topic", "pose_topic")
 
 
-def candidates(types: Mapping[str, str], settings: SourceSettings, namespace: str, tf: tuple[str, str]) -> set[str]:
-    """The advertised topics that might be used. A namespace that has images of its own keeps to itself."""
+def for_robot(settings: SourceSettings, name: str, ours: str, theirs: str) -> SourceSettings:
+    """A node's settings for one of several robots, with topics in its namespace and its name in place of `{robot}`."""
+    if not re.fullmatch(r"[\w/]{1,64}", name := name.strip("/")):
+        raise InputError(f"The parameter robots: {name!r} is not a robot's namespace, such as tb1.")
+
+    def own(frame: str | None) -> str | None:
+        return frame and frame.replace("{robot}", name)
+
+    named = {setting: topic for setting in TOPIC_SETTINGS if (topic := getattr(settings, setting))}
+    topics = {key: f"{theirs}/{t.removeprefix(ours.rstrip('/') + '/').lstrip('/')}" for key, t in named.items()}
+    frames = {"base_frame": own(settings.base_frame), "camera_frame": own(settings.camera_frame)}
+    return settings.model_copy(
+        update={"robot_name": name, "body_links": tuple(map(own, settings.body_links)), **topics, **frames}
+    )
+
+
+def candidates(
+    types: Mapping[str, str], settings: SourceSettings, namespace: str, tf: tuple[str, str], shared: bool = False
+) -> set[str]:
+    """The advertised topics that might be used. A namespace that has images of its own keeps to itself.
+
+    On a network that is `shared` with other robots, one that has none takes nothing.
+    """
     prefix = namespace.rstrip("/") + "/"
     if not any(topic.startswith(prefix) and kind in IMAGES for topic, kind in types.items()):
+        if shared:
+            return set()
         prefix = "/"
     named = {getattr(settings, name) for name in TOPIC_SETTINGS}
     # A namespaced robot has its own tf, unless a remapping has named another.
