@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
+import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
 from benchmarks.home.eyes import TrueEyes
+from benchmarks.home.furniture import size_of
 from benchmarks.home.route import DWELL_S, SPEED, TURN_RATE, pose_errors, poses_of
 from benchmarks.home.simulation import Simulation
 from memory_nodes import SpatialMemory
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.mapping.grid import Grid
+from memory_nodes.geometry.transforms import apply
+from memory_nodes.mapping.grid import FREE, OCCUPIED, Grid
 from memory_nodes.planning.viewpoints import Viewpoint
 from memory_nodes.planning.ways import reachable
 from memory_nodes.records import SECOND
@@ -18,19 +21,32 @@ from memory_nodes.records import SECOND
 _STEP_S = 0.5
 _MOST_FRAMES = 2000
 _RADIUS_M = 0.2
+_CELL_M, _HALF_M = 0.05, 5.5
+
+
+def floor_plan(simulation: Simulation, stamp: int) -> Grid:
+    """The walls, and all that stands on the floor, as a navigation stack with a laser would have them."""
+    cells, origin = np.full((round(2 * _HALF_M / _CELL_M),) * 2, FREE, np.uint8), (-_HALF_M, -_HALF_M)
+    shell = simulation.house.shell.corners
+    outlines = list(shell[(shell[..., 2].min(axis=1) < 1) & (shell[..., 2].max(axis=1) > 1)])
+    for rest in (rest for rest in simulation.life.rests if rest.began <= stamp < rest.ended and rest.pose[2, 3] < 0.1):
+        corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) / 2
+        outlines.append(apply(rest.pose, corners * size_of(simulation.life.things[rest.thing])))
+    for outline in outlines:
+        cv2.fillConvexPoly(cells, np.floor((outline[:, :2] - origin) / _CELL_M).astype(np.int32), OCCUPIED)
+    return Grid(cells.view(np.int8), origin, _CELL_M, 0)
 
 
 class Robot:
-    """It drives the shortest way on a grid, facing ahead, at the speed and with the pose error of a patrol."""
+    """It drives the shortest true way, facing ahead, at the speed and with the pose error of a patrol."""
 
     def __init__(
-        self, simulation: Simulation, patrol: int, stamp: int, place: Array, memory: SpatialMemory, grid: Grid,
-        eyes: TrueEyes,
-    ) -> None:  # fmt: skip
+        self, simulation: Simulation, patrol: int, stamp: int, place: Array, memory: SpatialMemory, eyes: TrueEyes
+    ) -> None:
         """`place` is x, y and heading. `patrol` says whose light it has."""
         self.place, self.travelled = place, 0.0
         self._shoot, self._stamp, self._memory = simulation.camera(patrol), stamp, memory
-        self._grid, self._eyes = grid, eyes
+        self._grid, self._eyes = floor_plan(simulation, stamp), eyes
         self._errors = iter(
             pose_errors(np.random.default_rng([simulation.seed, stamp]), np.arange(_MOST_FRAMES) * _STEP_S)
         )

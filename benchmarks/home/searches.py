@@ -17,7 +17,6 @@ from benchmarks.home.truth import Truth
 from memory_nodes import Planner, SpatialMemory
 from memory_nodes.agents.scout import Scout
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.mapping.grid import occupancy_grid
 from memory_nodes.perception.perceiver import Eyes
 from memory_nodes.planning.viewpoints import Viewpoint
 from memory_nodes.query.answers import Match
@@ -61,8 +60,7 @@ def run_errand(
     """Whether the thing was found in its right place, and the metres driven. It works on a copy of the memory."""
     with TemporaryDirectory() as folder:
         with SpatialMemory(shutil.copy(file, folder), write=True, eyes=eyes) as memory:
-            grid = occupancy_grid(memory.voxels())
-            robot = Robot(simulation, errand.patrol, errand.time, errand.start, memory, grid, true)
+            robot = Robot(simulation, errand.patrol, errand.time, errand.start, memory, true)
             if sweeps:
                 last = memory.ask(errand.name, thorough=False).matches[:1]
                 scout = Scout(memory, errand.name, errand.time, "")

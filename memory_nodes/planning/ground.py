@@ -10,6 +10,7 @@ from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.mapping.grid import Grid, occupancy_grid
 from memory_nodes.mapping.voxels import VoxelMap
+from memory_nodes.planning.ways import legs_of
 from memory_nodes.records import TILES, Keyframe
 
 _CELL_M, _FLOOR_CELL_M, _LAYER_M = 0.25, 0.5, 0.15
@@ -74,6 +75,11 @@ class Ground:
     def trail(self) -> Array:
         """(n, 3): where the camera has been."""
         return np.array([keyframe.anchor.world_from_camera[:3, 3] for keyframe in self._keyframes])
+
+    @cached_property
+    def legs(self) -> Array:
+        """The ways that the robot has driven on this floor."""
+        return legs_of(self._keyframes, self.eye.height_m)
 
     def last_looks(self, points: Array, range_m: float) -> tuple[Array, Array]:
         """For each point: when the detector last had it in range and in sight; and until when that picture held.

@@ -91,7 +91,7 @@ def _is_ahead(ground: Ground, turns: Array) -> Array:
 def _stands(ground: Ground, robot: Array, radius_m: float) -> tuple[Array, Array]:
     """One place in each small square, the one with most room; and the length of the way to each."""
     grid = ground.grid.covering(robot[:2] + np.array([[-1.0], [1.0]]), ground.grid.resolution_m)
-    places, _, ways = reachable(grid, robot[:2], radius_m)
+    places, _, ways = reachable(grid, robot[:2], radius_m, ground.legs)
     columns, rows = np.floor((places - grid.origin) / grid.resolution_m).astype(int).T
     free, room = (distances_from(cells, grid)[rows, columns] for cells in (grid.cells != FREE, grid.cells == OCCUPIED))
     fits = np.flatnonzero((free >= radius_m) & (room >= radius_m + _MARGIN_M))

@@ -1,5 +1,8 @@
 """Where a ground robot can get to, and how far that is."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from scipy.sparse import coo_array
@@ -7,9 +10,11 @@ from scipy.sparse.csgraph import dijkstra
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.mapping.grid import FREE, OCCUPIED, Grid
+from memory_nodes.records import Keyframe
 
 _BLIND_M = 1.5
 """A camera does not see the floor this near its own robot, so a way may cross unknown cells there."""
+_LONGEST_LEG_M, _BESIDE_M = 2.5, 0.35
 
 
 def distances_from(chosen: Array, grid: Grid) -> Array:
@@ -17,11 +22,28 @@ def distances_from(chosen: Array, grid: Grid) -> Array:
     return grid.resolution_m * (cv2.distanceTransform((~chosen).view(np.uint8), cv2.DIST_L2, 0) - 0.5)
 
 
-def reachable(grid: Grid, robot: Array, radius_m: float) -> tuple[Array, Array, Array]:
-    """The centres of the cells that the robot can get to, their clearances, and the length of the way to each."""
+def legs_of(keyframes: Sequence[Keyframe], height_m: float) -> Array:
+    """(n, 2, 2): the stretches that a camera at about one height has gone along."""
+    anchors = sorted((keyframe.anchor for keyframe in keyframes), key=lambda anchor: (anchor.visit, anchor.stamp))
+    pairs = [
+        (a.world_from_camera[:3, 3], b.world_from_camera[:3, 3]) for a, b in pairwise(anchors) if a.visit == b.visit
+    ]
+    legs = np.reshape(pairs, (-1, 2, 3))
+    kept = (np.linalg.norm(legs[:, 0] - legs[:, 1], axis=1) < _LONGEST_LEG_M) & (np.abs(legs[:, 0, 2] - height_m) < 1)
+    return legs[kept, :, :2]
+
+
+def reachable(grid: Grid, robot: Array, radius_m: float, legs: Array | None = None) -> tuple[Array, Array, Array]:
+    """The centres of the cells that the robot can get to, their clearances, and the length of the way to each.
+
+    A way may cross unknown cells along the `legs` that the robot has driven, since it may never have looked there.
+    """
     clearance = distances_from(grid.cells == OCCUPIED, grid)
     column, row = np.floor((robot - grid.origin) / grid.resolution_m).astype(int).tolist()
     blind = cv2.circle(np.zeros(grid.cells.shape, np.uint8), (column, row), int(_BLIND_M / grid.resolution_m), 1, -1)
+    if legs is not None:
+        ends = np.floor((legs - grid.origin) / grid.resolution_m).astype(np.int32)
+        cv2.polylines(blind, list(ends), False, 1, round(2 * _BESIDE_M / grid.resolution_m) + 1)
     known = (grid.cells == FREE) | (blind.view(bool) & (grid.cells != OCCUPIED))
     rows, columns = np.divmod(np.flatnonzero(known), known.shape[1])
     places = (np.column_stack([columns, rows]) + 0.5) * grid.resolution_m + grid.origin

@@ -16,7 +16,7 @@ _TEXTS = {
     "room_names": ("id", "name", "true"),
     "watches": ("id", "text || ' . ' || query", "since <= ?2"),
     "occurrences": ("number", "text || ' . ' || entities || key", "time <= ?2"),
-    "corrections": ("id", "rulings", "kind = 'rename' AND learnt <= ?1"),
+    "corrections": ("id", "rulings", "learnt <= ?1"),
 }
 """By table: the key, what users or sentences have put into it, and which rows are older than an erasure."""
 

@@ -51,7 +51,10 @@ def rename(memory: SpatialMemory, object_id: str, label: str, source: str = "use
 
 
 def join(memory: SpatialMemory, object_id: str, other_id: str, source: str = "user") -> Correction:
-    """Say that two objects are one: listed twice in one place, or in one place after the other."""
+    """Say that two objects are one: listed twice in one place, or in one place after the other.
+
+    It has the label of the first.
+    """
     one, other = _thing(memory, object_id), _thing(memory, other_id)
     if one.id == other.id:
         raise InputError(f"{object_id} and {other_id} are one object already.")
@@ -67,6 +70,8 @@ def join(memory: SpatialMemory, object_id: str, other_id: str, source: str = "us
         else:
             rulings.append(("follows", stay.id, last.id))
             last = stay
+    # Votes for two labels would cancel out, and leave no object at all.
+    rulings += [("called", one.sighted[-1].id, one.label)] * (one.label != other.label)
     return _decide(memory, "merge", source, rulings)
 
 

@@ -38,7 +38,7 @@ def test_the_routine_keeps_every_place_time_and_event(aged):
     assert report.fits
     assert report.after_mb < report.before_mb
     assert report.keyframes > 0
-    assert "The mug was on the table 4 times." in report.habits
+    assert "The mug was on the table 8 times." in report.habits
     assert state(memory) == before
     assert [(o.id, o.status, o.position) for o in memory.objects(then)] == past
     assert [note.text.partition(" since")[0] for note in Planner(memory).notes() if note.kind == "fact"] == [
@@ -89,12 +89,12 @@ def test_duplicates_are_merged_and_a_glimpse_is_dropped(home):
     glint = replace(sighting, box=(1, 1, 30, 30), points=sighting.points + 3, strength=0.2, votes={"pen": 0.3})
     pipeline.ledger.begin(later, glint)
     home.reopen()
-    assert home.present() == ["mug", "mug", "table"]
+    assert home.present() == ["cabinet", "mug", "mug", "table"]
     home.seconds += 2 * DAY / 1e9
     home.visit([*ROOM], [FRONT @ [[-1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1]]] * 1)
     Planner(home.memory).tell(f"opened {home.the('table').id}", at=home.memory.latest_time() + 2 * DAY)
     report = upkeep.consolidate(home.memory)
     assert (report.duplicates, report.false_detections) == (1, 1)
-    assert (home.present(), home.memory.check()) == (["mug", "table"], [])
+    assert (home.present(), home.memory.check()) == (["cabinet", "mug", "table"], [])
     with SpatialMemory(home.path) as reader:
         assert reader.object(twin.id).id == mug.id

@@ -51,7 +51,7 @@ def test_a_new_label_reaches_sentences_and_relations_and_goes_along(moved):
     ]
     assert upkeep.undo(moved.memory).id == last.id
     assert "bench" not in " ".join(span.text for span in moved.memory.history(mug.id))
-    assert moved.present() == ["book", "table", "vase"]
+    assert moved.present() == ["book", "cabinet", "table", "vase"]
     with pytest.raises(InputError, match="no correction"):
         upkeep.undo(moved.memory, last.id)
 
@@ -91,7 +91,7 @@ def test_a_rejected_detection_does_not_come_back(moved):
     runs = moved.networks.runs
     moved.visit([*ROOM, MOVED, BOOK, BACKPACK])
     assert moved.networks.runs > runs
-    assert moved.present() == ["backpack", "mug", "table"]
+    assert moved.present() == ["backpack", "cabinet", "mug", "table"]
     assert "book" not in moved.the("mug").place
     assert moved.memory.check() == []
     upkeep.undo(moved.memory)
@@ -106,7 +106,7 @@ def test_a_retracted_period_counts_for_nothing_until_that_is_undone(home):
     home.reopen()
     before, top = state(home.memory), np.array([[1.15, 0.12, 0.43]])
     upkeep.retract(home.memory, start, end + 10**6 * SECOND)
-    assert (home.present(), home.story()) == (["book", "mug", "table"], [])
+    assert (home.present(), home.story()) == (["book", "cabinet", "mug", "table"], [])
     assert home.the("mug").last_seen < start
     assert home.memory.voxels().occupancy(top)[0] < 1
     assert home.memory.check() == []
@@ -116,6 +116,6 @@ def test_a_retracted_period_counts_for_nothing_until_that_is_undone(home):
 
     home.visit([*ROOM, MUG, BOOK])
     upkeep.retract(home.memory, start, end)
-    assert (home.present(), home.story()) == (["book", "mug", "table"], [])
+    assert (home.present(), home.story()) == (["book", "cabinet", "mug", "table"], [])
     with pytest.raises(InputError, match="no later than its end"):
         upkeep.retract(home.memory, end, start)

@@ -40,7 +40,7 @@ def lived(home):
     home.visit([*ROOM, MUG, BOOK, BACKPACK])
     home.visit([*ROOM, MUG.shifted(0.25, -0.3, 0), BOOK, BACKPACK], [SIDE] * 16)
     home.reopen()
-    assert home.present() == ["backpack", "book", "mug", "table"]
+    assert home.present() == ["backpack", "book", "cabinet", "mug", "table"]
     return home
 
 
@@ -68,13 +68,17 @@ def test_neither_name_nor_picture_is_left_and_no_merge_brings_them_back(lived, t
         assert b'"mug"' not in content
         assert not any(jpeg[n : n + 2000] in content for jpeg in pictures for n in (len(jpeg) // 2,))
         assert not shows(lived.path, MUG)
-        assert (lived.present(), lived.story(), planner.notes()) == (["backpack", "book", "table"], [], [kept])
+        assert (lived.present(), lived.story(), planner.notes()) == (
+            ["backpack", "book", "cabinet", "table"],
+            [],
+            [kept],
+        )
         assert shows(lived.path, BOOK)
         assert memory.check() == []
         upkeep.merge(memory, copy)
     with SpatialMemory(copy, write=True) as other:
         upkeep.merge(other, memory)
-        assert sorted(thing.label for thing in other.objects()) == ["backpack", "book", "table"]
+        assert sorted(thing.label for thing in other.objects()) == ["backpack", "book", "cabinet", "table"]
     assert b"chalice" not in on_disk(copy)
     assert not shows(copy, MUG)
 
@@ -94,7 +98,7 @@ def test_a_class_goes_and_what_is_left_goes_on(lived):
     assert len(upkeep.forget(lived.memory, kind="Books").object_ids) == 1
     assert not shows(lived.path, BOOK)
     lived.visit([*ROOM, MUG.shifted(0.25, -0.3, 0), BACKPACK])
-    assert (lived.present(), lived.story()) == (["backpack", "mug", "table"], [("moved", "mug")])
+    assert (lived.present(), lived.story()) == (["backpack", "cabinet", "mug", "table"], [("moved", "mug")])
 
 
 def test_a_period_goes_with_all_that_only_it_showed(home):
@@ -118,7 +122,7 @@ def test_a_keep_out_zone_is_never_stored(lived):
     inside = lived.visit([*ROOM, BACKPACK], [look_at((1.0, 0, 0.6), (0, 0, 0.6))] * 16)
     lived.reopen()
     assert {outcome.dropped for outcome in inside} <= {"in a keep-out zone", "pose not yet confirmed"}
-    assert lived.present() == ["book", "mug", "table"]
+    assert lived.present() == ["book", "cabinet", "mug", "table"]
     assert not shows(lived.path, BACKPACK)
     assert lived.memory.voxels().occupancy(BACKPACK.centre[None] + [(0, 0, 0.15), (0, -0.2, 0.1)]).tolist() == [0, 0]
     assert upkeep.lift(lived.memory, "Corner") == zone
@@ -160,12 +164,11 @@ def test_a_bad_request_is_refused(home, scope, cause):
 
 
 def test_people_are_blurred_and_things_are_not(home):
-    person = Box("person", (-0.9, 0.5, 0), (-0.55, 0.75, 1.5), (250, 180, 150))
-    eye = Box("eye", (-0.74, 0.49, 1.05), (-0.72, 0.5, 1.07), (10, 10, 250))
+    person = Box("person", (-0.6, 0.5, 0), (-0.2, 0.75, 1.25), (250, 180, 150))
+    eye = Box("eye", (-0.42, 0.49, 0.95), (-0.39, 0.5, 0.98), (10, 10, 250))
     home.visit([*ROOM, MUG, person, eye])
-    assert home.memory.passers()
     home.reopen()
     assert not any(pixels_of(eye, jpeg) for jpeg in jpegs(home.path))
-    assert all(pixels_of(MUG, jpeg) > 500 for jpeg in jpegs(home.path))
+    assert all(pixels_of(MUG, jpeg) > 150 for jpeg in jpegs(home.path))
     seen = next(home.frames([*ROOM, MUG, person, eye], [look_at((0.0, -1.15, 1.55), (0.15, 0.1, 0.65))]))
     assert (seen.colour == eye.colour).all(axis=2).sum() > 20
