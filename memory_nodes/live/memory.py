@@ -35,12 +35,14 @@ from memory_nodes.perception.vocabulary import Word
 from memory_nodes.planning.choice import choose_object
 from memory_nodes.planning.goals import Approach, Goal, rank_goals
 from memory_nodes.planning.grasp import Grasp
+from memory_nodes.planning.ways import legs_of
 from memory_nodes.query.answers import Answer
 from memory_nodes.query.typed import Query
 from memory_nodes.records import Detection, Frame
 from memory_nodes.settings import Settings, SourceSettings
 from memory_nodes.sources.gravity import find_up
 from memory_nodes.sources.ros.feed import Feed
+from memory_nodes.store import keyframes
 
 RemoteEyes: TypeAlias = Callable[[str, tuple[Word, ...]], Eyes]
 """From the encoder's name and the words to a stand-in for perception that runs elsewhere."""
@@ -188,10 +190,10 @@ class LiveMemory:
         with self.reading() as memory:
             if (choice := choose_object(memory.object(object_id))).refusal:
                 raise InputError(choice.text)
-            points = memory.points(object_id)
+            points, legs = memory.points(object_id), legs_of(keyframes.read(memory.db), float(robot[2]))
         voxels, grid = self.grid()
         grid = grid.covering(robot[:2] + np.array([[-1.0], [1.0]]), grid.resolution_m)
-        return rank_goals(voxels, grid, points, robot[:2], float(robot[2]), approach)
+        return rank_goals(voxels, grid, points, robot[:2], float(robot[2]), approach, legs)
 
     def take_in(self, cancelled: Callable[[], bool]) -> None:
         """Wait until the view that the camera now has is checked, and its looks have come back."""

@@ -70,13 +70,15 @@ class Goal:
     """From 0 to 1."""
 
 
-def rank_goals(voxels: "VoxelMap", grid: Grid, thing: Array, robot: Array, eye_z: float, how: Approach) -> list[Goal]:
+def rank_goals(
+    voxels: "VoxelMap", grid: Grid, thing: Array, robot: Array, eye_z: float, how: Approach, legs: Array | None = None
+) -> list[Goal]:
     """Goals for a thing's points (n, 3), best first, for a robot at (x, y) whose camera is at a height.
 
     A goal's whole footprint was seen to be free, a way leads there, and the thing is in sight and in reach.
     """
     size, reach = grid.resolution_m, how.reach_m
-    places, clearance, ways = reachable(grid, robot, how.narrowest_m)
+    places, clearance, ways = reachable(grid, robot, how.narrowest_m, legs)
     near = ((places > thing[:, :2].min(axis=0) - reach) & (places < thing[:, :2].max(axis=0) + reach)).all(axis=1)
     places, clearance, ways = places[near], clearance[near], ways[near]
     targets = thing[:: len(thing) // 32 + 1]

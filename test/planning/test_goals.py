@@ -7,6 +7,7 @@ from memory_nodes.errors import InputError
 from memory_nodes.mapping.grid import FREE, OCCUPIED, UNKNOWN, Grid, occupancy_grid
 from memory_nodes.mapping.voxels import VoxelMap
 from memory_nodes.planning.goals import Approach, rank_goals
+from memory_nodes.planning.ways import reachable
 from test.home import MUG, PHONE
 from test.scenes import ROOM, Box, look_at, render
 
@@ -77,3 +78,13 @@ def test_a_grown_grid_keeps_its_cells_and_holds_the_place(column, row, x, y):
     assert np.allclose(grown.corners / 5, np.rint(grown.corners / 5))
     assert np.allclose(np.clip((x, y), *grown.corners), (x, y), atol=0.03)
     assert grown.covering(grown.corners, 5.0).cells.shape == grown.cells.shape
+
+
+def test_a_way_crosses_unseen_floor_only_where_the_robot_has_driven():
+    cells = np.full((40, 200), FREE, np.int8)
+    cells[:, 60:140] = UNKNOWN
+    grid, legs = Grid(cells, (0, 0), 0.05, 0), np.array([[(2.5, 1), (4.8, 1)], [(4.8, 1), (7.2, 1.2)]])
+    assert reachable(grid, np.array([0.5, 1]), 0.22)[0][:, 0].max() < 3
+    places = reachable(grid, np.array([0.5, 1]), 0.22, legs)[0]
+    assert places[:, 0].max() > 9
+    assert np.abs(places[np.abs(places[:, 0] - 4) < 0.5, 1] - 1).max() < 0.45
