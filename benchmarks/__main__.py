@@ -12,7 +12,8 @@ from benchmarks.figures import INTRINSICS, WALKS
 from memory_nodes.errors import SpatialMemoryError
 
 _MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed", "live": "live"}
-_MODULES |= {"home": "home.scores", "questions": "questions", "planning": "planning"}
+_MODULES |= {"home": "home.scores", "questions": "questions", "planning": "planning", "endurance": "endurance"}
+_MODULES |= {name: name for name in ("relocalising", "waking", "month", "crashes", "paging", "closures", "cluster")}
 
 
 def main() -> None:
@@ -24,7 +25,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     missing = sorted(name for name in {*WALKS, *INTRINSICS} if not (arguments.data / name).is_dir())
-    if missing and arguments.name != "home":
+    if missing and arguments.name not in ("home", "waking", "month", "crashes", "paging"):
         parser.exit(1, f"error: {arguments.data} lacks {', '.join(missing)}. Name their folder with --data.\n")
     if arguments.name == "live" and "SPATIAL_MEMORY_WORKSPACE" not in os.environ:
         enter = Path(__file__).resolve().parents[1] / "test" / "ros" / "workspace" / "enter"
