@@ -1,11 +1,14 @@
 """From a question in words to a typed query. What cannot be read is kept in `unused`, and never dropped."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
 from itertools import islice
 from typing import Any
+
+from pydantic import ValidationError
 
 from memory_nodes.errors import InputError
 from memory_nodes.query.english import grammar, times
@@ -103,13 +106,17 @@ GRAMMAR = frozenset(
 
 def read_question(question: str, now: int, words: Words) -> Query:
     """`now` is the time that "yesterday" counts from."""
-    if len(question) > MAX_LENGTH:
-        raise InputError(f"The question has {len(question)} characters. Ask in at most {MAX_LENGTH}.")
+    # One character can stand for eighteen.
+    if (length := max(len(question), len(unicodedata.normalize("NFKC", question[:MAX_LENGTH])))) > MAX_LENGTH:
+        raise InputError(f"The question has {length} characters. Ask in at most {MAX_LENGTH}.")
     text = " ".join(words.corrected(tokens(question), GRAMMAR)).strip(" ,.;?!")[:MAX_LENGTH]
     text = _TAIL.sub("", _COURTESY.sub("", text) if not words.is_name(text) else text)
     if words.is_name(text):
         return Query(thing=text)
-    return _query(text, datetime.fromtimestamp(now / SECOND), words)
+    try:
+        return _query(text, datetime.fromtimestamp(now / SECOND), words)
+    except ValidationError as error:
+        raise InputError(f"The question cannot be read: {error.errors()[0]['msg']}. Ask more briefly.") from None
 
 
 def _query(text: str, now: datetime, words: Words, inner: bool = False) -> Query:

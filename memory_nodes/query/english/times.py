@@ -40,7 +40,8 @@ _PIECE = rf"(?:{_AGO}|{_DAY}|{_PART}|{_CLOCK})\b"
 _GLUE = r"(?:(?:at|on|in|during|around|about|earlier|sometime) )*"
 # A number alone is a time only after a word that asks for one, and not before a thing that it could count.
 _BARE = rf"{_HOUR}{_ZONE}(?= {_GLUE}{_PIECE}| (?:and|to|until|till|when|where|what|who)\b| [,.;?!]|$)"
-_MOMENT = rf"(?:{_PIECE}|{_BARE})(?:(?: ,)? {_GLUE}{_PIECE}| (?:at|around) {_BARE})*"
+# There are four kinds of piece. Without a bound, "may 3 may 3 ..." could be cut up in exponentially many ways.
+_MOMENT = rf"(?:{_PIECE}|{_BARE})(?:(?: ,)? {_GLUE}{_PIECE}| (?:at|around) {_BARE}){{0,3}}"
 _PHRASE = re.compile(
     rf"(?<!\S)(?:(?:between|from) (?P<first>{_MOMENT}) (?:and|to|until|till) (?P<second>{_MOMENT})"
     rf"|(?:(?P<since>since|in|over|during|within|for) )?(?:the (?:last|past)|past|last(?= {_COUNT} ?{_UNIT}))"

@@ -13,7 +13,7 @@ from memory_nodes.records import Frame
 from memory_nodes.settings import SourceSettings
 from memory_nodes.sources.drops import FrameError, attempt, first_usable
 from memory_nodes.sources.folders.calibration import Calibration, Size
-from memory_nodes.sources.images.files import UNREADABLE, decode_colour_file, decode_file, to_metres
+from memory_nodes.sources.images.files import TOO_LARGE, UNREADABLE, decode_colour_file, decode_file, to_metres
 from memory_nodes.sources.images.rig import register
 from memory_nodes.sources.recording import Capture, Recording
 
@@ -86,7 +86,9 @@ def _read(path: Path, decode: Callable[[Array], Array]) -> Array:
         return decode(np.frombuffer(path.read_bytes(), np.uint8))
     except FileNotFoundError:
         raise FrameError("missing image", f"{path} does not exist.") from None
-    except (OSError, ValueError, FrameError):
+    except (OSError, ValueError, FrameError) as error:
+        if isinstance(error, FrameError) and error.reason == TOO_LARGE:
+            raise
         raise FrameError(UNREADABLE, f"{path} cannot be read as an image.") from None
 
 

@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal, DecimalException
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -14,6 +18,7 @@ from memory_nodes.records import SECOND
 
 SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 LATEST_S = 2**63 // SECOND
+MOST_BYTES, MOST_LINES, LONGEST_LINE = 250_000_000, 1_100_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -49,23 +54,35 @@ class Row:
         raise self.error(f"{expected}, with the time in seconds")
 
 
-def read_text(path: Path) -> str:
-    """A whole text file."""
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise InputError(f"{path} has {size:,} bytes. A text file may have {MOST_BYTES:,}.")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def read_text(path: Path) -> str:
+    """A whole text file."""
+    with _opened(path) as file:
+        return file.read()
+
+
 def read_rows(path: Path) -> Iterator[Row]:
     """The lines of a file that hold data."""
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if text := re.sub(r"(^|\s)#.*", "", line).strip(" \t,;\xa0"):
-            yield Row(path, number, text)
+    with _opened(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
+            if len(line := line.removesuffix("\n")) > LONGEST_LINE or number > MOST_LINES:
+                raise Row(path, number, line).error(f"at most {MOST_LINES:,} lines of {LONGEST_LINE:,} characters")
+            if text := re.sub(r"(^|\s)#.*", "", line).strip(" \t,;\xa0\f"):
+                yield Row(path, number, text)
 
 
 def read_numbers(path: Path) -> Array:
-    """All the numbers in a file, in reading order."""
-    return np.array([value for row in read_rows(path) for value in row.numbers("numbers")])
+    """The numbers of a matrix, in reading order. One too many stands for all further ones."""
+    return np.array(list(islice((value for row in read_rows(path) for value in row.numbers("numbers")), 4 * 4 + 1)))

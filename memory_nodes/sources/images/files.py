@@ -1,20 +1,29 @@
 """Decodes PNG, JPEG and the other image file formats, and turns stored depth into metres."""
 
+import io
+
 import cv2
 import numpy as np
+from PIL import Image
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.sources.drops import FrameError
 
 SATURATED = 65535
-UNREADABLE = "unreadable image"
+UNREADABLE, TOO_LARGE = "unreadable image", "image too large"
+MOST_PIXELS = 50_000_000
 
 
 def decode_file(data: Array, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
-    """The pixels of an image file's bytes."""
+    """The pixels of an image file's bytes. Its size is read first, since a few kB can unpack to gigabytes."""
     try:
+        with Image.open(io.BytesIO(data.data)) as header:
+            if header.width * header.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
         image = cv2.imdecode(data, flags)
-    except cv2.error:
+    except Image.DecompressionBombError:
+        raise FrameError(TOO_LARGE, f"An image has more than {MOST_PIXELS:,} pixels. Record smaller ones.") from None
+    except (cv2.error, OSError, ValueError):
         image = None
     if image is None:
         raise FrameError(UNREADABLE, "An image is damaged, or is not a PNG or JPEG.")

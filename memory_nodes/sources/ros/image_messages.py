@@ -5,7 +5,7 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.sources.drops import FrameError
-from memory_nodes.sources.images.files import UNREADABLE, decode_colour_file, decode_file
+from memory_nodes.sources.images.files import MOST_PIXELS, UNREADABLE, decode_colour_file, decode_file
 from memory_nodes.sources.ros.messages import Message
 
 DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
@@ -36,7 +36,6 @@ COLOUR_TYPES: dict[str, tuple[int, int, int | None]] = {
 }
 PNG = b"\x89PNG"
 GREY_16_BIT = b"\x10\x00"
-MOST_PIXELS = 50_000_000
 
 
 def is_compressed(message: Message) -> bool:
