@@ -20,7 +20,7 @@ from memory_nodes.models.loading import load_encoder
 
 log = logging.getLogger(__name__)
 
-DAYS, BUDGET_MB = 30, 50
+DAYS, BUDGET_MB = 30, 40
 _WHOLE_DAYS = (0, 1, DAYS - 1)
 """These have all their rounds. The others have one each, which leaves more to have changed unseen."""
 _FIRST_HOME = 100
@@ -40,23 +40,23 @@ def run(data: Path, seed: int) -> list[Figure]:
     """With true detections. After each round, each thing with a name of its own that lies in the open is asked for."""
     simulation, days = Simulation(_FIRST_HOME + seed, patrols=DAYS * len(ROUNDS)), list[_Day]()
     eyes, process = TrueEyes(simulation.life.things, load_encoder(Settings().models)), psutil.Process()
-    with TemporaryDirectory() as folder:
-        with SpatialMemory(Path(folder, "home.db"), Settings(budget_mb=BUDGET_MB), write=True, eyes=eyes) as memory:
-            for n in range(DAYS):
-                days.append(day := _Day())
-                written = process.io_counters().write_chars
-                for hour in range(len(ROUNDS)) if n in _WHOLE_DAYS else [n % len(ROUNDS)]:
-                    size = memory.db.size
-                    _patrol(simulation, n * len(ROUNDS) + hour, memory, eyes, day)
-                    day.added_mb += (memory.db.size - size) / 1e6
-                    upkeep.tidy(memory)
-                    day.file_mb = max(day.file_mb, memory.path.stat().st_size / 1e6)
-                day.written_mb = (process.io_counters().write_chars - written) / 1e6
-                gc.collect()
-                ctypes.CDLL(None).malloc_trim(0)
-                day.ram_mb = process.memory_info().rss / 1e6
-                log.info("Day %d: %s", n + 1, day)
-            objects, problems = len(memory.objects()), len(memory.check())
+    settings = Settings(budget_mb=BUDGET_MB)
+    with TemporaryDirectory() as folder, SpatialMemory(Path(folder, "m.db"), settings, write=True, eyes=eyes) as memory:
+        for n in range(DAYS):
+            days.append(day := _Day())
+            written = process.io_counters().write_chars
+            for hour in range(len(ROUNDS)) if n in _WHOLE_DAYS else [n % len(ROUNDS)]:
+                size = memory.db.size
+                _patrol(simulation, n * len(ROUNDS) + hour, memory, eyes, day)
+                day.added_mb += (memory.db.size - size) / 1e6
+                upkeep.tidy(memory)
+                day.file_mb = max(day.file_mb, memory.path.stat().st_size / 1e6)
+            day.written_mb = (process.io_counters().write_chars - written) / 1e6
+            gc.collect()
+            ctypes.CDLL(None).malloc_trim(0)
+            day.ram_mb = process.memory_info().rss / 1e6
+            log.info("Day %d: %s", n + 1, day)
+        objects, problems = len(memory.objects()), len(memory.check())
     first, last, week = _accuracy(days[:1]), _accuracy(days[-1:]), _accuracy(days[-7:])
     whole = [days[n] for n in _WHOLE_DAYS]
     return [
