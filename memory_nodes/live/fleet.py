@@ -1,10 +1,10 @@
 """Putting the frames of several robots under their names, and on one clock."""
 
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from time import monotonic
 
 from memory_nodes.history.clock import ROBOTS_APART, camera_of
 from memory_nodes.live.status import Status
@@ -31,7 +31,7 @@ class Fleet:
     def add(self, robot: str, item: Capture | FrameError) -> None:
         """Pass a robot's frame on, or count one that was dropped."""
         with self._lock:
-            if isinstance(item, Capture) and self._is_in_step(robot, item.stamp, time.monotonic()):
+            if isinstance(item, Capture) and self._is_in_step(robot, item.stamp, monotonic()):
                 self._add(self._named(robot, item))
                 return
             self._status.received += 1

@@ -4,10 +4,11 @@ import logging
 import os
 import pickle
 import socket
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from copy import deepcopy
 from functools import lru_cache, partial
 from typing import Any, Protocol, runtime_checkable
@@ -122,6 +123,7 @@ def _connected(address: str) -> Iterator[Any]:
             "Start one with `ray start --head --disable-usage-stats`."
         ) from None
     with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints there when a node dies.
         stack.callback(ray.shutdown)
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
