@@ -12,7 +12,7 @@ from benchmarks.figures import INTRINSICS, WALKS
 from memory_nodes.errors import SpatialMemoryError
 
 _MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed", "live": "live"}
-_MODULES |= {"cluster": "cluster"}
+_MODULES |= {"merging": "merging", "cluster": "cluster"}
 _MODULES |= {"home": "home.scores", "questions": "questions", "planning": "planning", "endurance": "endurance"}
 _MODULES |= {name: name for name in ("relocalising", "waking", "month", "crashes", "paging", "closures", "cluster")}
 

@@ -15,7 +15,7 @@ from memory_nodes import SpatialMemory
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.events import Event
 from memory_nodes.history.listing import Object
-from memory_nodes.records import SECOND
+from memory_nodes.records import SECOND, Frame
 from memory_nodes.sources.gravity import find_up, level
 from memory_nodes.sources.opening import open_recording
 
@@ -89,16 +89,13 @@ def _replay(recording: Path) -> list[Figure]:
             at_most(
                 f"{recording.name}, again: share of the detector runs", again.detector_runs / first.detector_runs, 0.2
             ),
-            *_unchanged(f"{recording.name}, again", memory, known),
+            *unchanged(f"{recording.name}, again", memory, known),
         ]
 
 
 def _offset_visit(recording: Path, random: np.random.Generator) -> list[Figure]:
     """The even frames; then the odd ones a day later, in a world that is 10 cm and 3 degrees off."""
-    source = open_recording(recording, settings_for(recording).source)
-    upright = level(find_up(source.sample(24)))
-    frames = [replace(frame, world_from_camera=upright @ frame.world_from_camera) for frame in source.frames()]
-    error = _pose_error(random)
+    frames, error = levelled(recording), pose_error(random)
     with TemporaryDirectory() as folder, SpatialMemory(Path(folder, "m.db"), write=True) as memory:
         for frame in frames[::2]:
             memory.observe(frame)
@@ -106,17 +103,25 @@ def _offset_visit(recording: Path, random: np.random.Generator) -> list[Figure]:
         later = (replace(f, stamp=f.stamp + _DAY, world_from_camera=error @ f.world_from_camera) for f in frames[1::2])
         lost = sum(memory.observe(frame).dropped is not None for frame in later)
         name = f"{recording.name}, other frames and poses off"
-        return [noted(f"{name}: frames left out", lost), *_unchanged(name, memory, known)]
+        return [noted(f"{name}: frames left out", lost), *unchanged(name, memory, known)]
 
 
-def _pose_error(random: np.random.Generator) -> Array:
+def levelled(recording: Path) -> list[Frame]:
+    """Its frames, in a world with z up."""
+    source = open_recording(recording, settings_for(recording).source)
+    upright = level(find_up(source.sample(24)))
+    return [replace(frame, world_from_camera=upright @ frame.world_from_camera) for frame in source.frames()]
+
+
+def pose_error(random: np.random.Generator) -> Array:
+    """10 cm and 3 degrees."""
     heading, error = random.uniform(0, 2 * np.pi), np.eye(4)
     error[:3, :3] = Rotation.from_euler("z", random.choice([-3, 3]), degrees=True).as_matrix()
     error[:2, 3] = 0.1 * np.cos(heading), 0.1 * np.sin(heading)
     return error
 
 
-def _unchanged(name: str, memory: SpatialMemory, known: list[Object]) -> list[Figure]:
+def unchanged(name: str, memory: SpatialMemory, known: list[Object]) -> list[Figure]:
     """A duplicate has its centre in an older object of the same name, or within 25 cm of that one's centre."""
     added = [thing for thing in memory.objects() if thing.id not in {old.id for old in known}]
     duplicates = sum(
