@@ -89,14 +89,16 @@ def show_objects(objects: "list[Object]") -> None:
     """A row per object."""
     from memory_nodes.history.sentences import moment
 
-    rows = [(o.id, o.label, o.status, _point(o.position), o.place, moment(o.last_seen)) for o in objects]
-    _table(("Id", "Label", "Status", "Position (m)", "Place", "Last seen"), rows) if rows else say("No objects.")
+    rows = [
+        (o.id, o.label, o.status, _point(o.position), o.place, moment(o.last_seen), o.seen_by or "") for o in objects
+    ]
+    _table(("Id", "Label", "Status", "Position (m)", "Place", "Last seen", "By"), rows) if rows else say("No objects.")
 
 
 def show_events(events: "list[Event]") -> None:
     """A row per event."""
-    rows = [(event.object_id, event.kind, event.text) for event in events]
-    _table(("Object", "Kind", "What happened"), rows) if rows else say("No events.")
+    rows = [(event.object_id, event.kind, event.text, event.seen_by or "") for event in events]
+    _table(("Object", "Kind", "What happened", "Seen by"), rows) if rows else say("No events.")
 
 
 def show_rooms(rooms: "list[Room]") -> None:
