@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib import import_module
 from itertools import product
 from pathlib import Path
+from statistics import mean, median
 
 import numpy as np
 
@@ -44,11 +45,11 @@ def run(data: Path, seed: int) -> list[Figure]:
             noted(f"{name} map: area of its rooms, m2", area),
             noted(f"{name} map: most RAM on the walk, MB", walked - before),
             noted(f"{name} map: most RAM while dividing it into rooms, MB", divided - before),
-            noted(f"{name} map: update, median ms", np.median(update_ms)),
-            noted(f"{name} map: update with its writes, mean ms", np.mean(update_ms)),
+            noted(f"{name} map: update, median ms", median(update_ms)),
+            noted(f"{name} map: update with its writes, mean ms", mean(update_ms)),
             noted(f"{name} map: update with its writes, longest ms", max(update_ms)),
         ]
-    return [*figures, at_most("voxels that paging changes", len(np.setxor1d(*clouds)), 0)]
+    return [*figures, at_most("voxels that paging changes", len(np.setxor1d(clouds[0], clouds[1])), 0)]
 
 
 def _walk(db: Database, voxels: VoxelMap, views: list[Frame]) -> list[float]:
@@ -74,7 +75,7 @@ def _packed(voxels: VoxelMap) -> Array:
 
 
 def _frames(views: list[Frame]) -> Iterator[Frame]:
-    for n, (_, x, y, view) in enumerate(product(range(2), *map(range, _ROOMS), views)):
+    for n, (_, x, y, view) in enumerate(product(range(2), range(_ROOMS[0]), range(_ROOMS[1]), views)):
         pose = view.world_from_camera.copy()
         pose[:2, 3] += np.multiply((x, _ROOMS[1] - 1 - y if x % 2 else y), _ROOM_M)
         yield replace(view, stamp=n * SECOND // _VIEWS, world_from_camera=pose)

@@ -11,7 +11,9 @@ from memory_nodes.records import LATEST_STAMP, Frame
 _SIDES_PX = (16, 8192)
 _WIDEST_SLOPE = 6
 """The tangent of the largest angle off the optical axis: about 80 degrees."""
-_FARTHEST_M = 1e8
+_LONGEST_FOCAL_PX = 1e6
+_FARTHEST_M = 2e7
+"""Beyond all UTM coordinates, and within 32 bits of the smallest voxels."""
 
 
 def checked(frame: Frame) -> Frame:
@@ -30,10 +32,10 @@ def checked(frame: Frame) -> Frame:
     if colour.dtype != np.uint8 or depth.dtype.kind != "f":
         raise InputError(f"Colour must be uint8 and depth floating-point metres, not {colour.dtype} and {depth.dtype}.")
     reaches = (max(lens.cx, lens.width - lens.cx) / _WIDEST_SLOPE, max(lens.cy, lens.height - lens.cy) / _WIDEST_SLOPE)
-    if not (np.isfinite(lens.vector).all() and lens.fx > reaches[0] and lens.fy > reaches[1]):
+    if not ((np.abs(lens.vector) < _LONGEST_FOCAL_PX).all() and lens.fx > reaches[0] and lens.fy > reaches[1]):
         raise InputError(f"{lens} is no pinhole camera. Give focal lengths and centre in pixels.")
-    if pose.shape != (4, 4) or not np.abs(pose).max() < _FARTHEST_M or not _is_rotation(pose[:3, :3]):
-        raise InputError("A frame's pose must be a finite 4x4 matrix of a rotation and a translation.")
+    if pose.shape != (4, 4) or not np.abs(pose).max() < _FARTHEST_M or not _is_rigid(pose):
+        raise InputError("A frame's pose must be a 4x4 matrix of a rotation and a translation within 20,000 km.")
     return replace(
         frame,
         stamp=int(frame.stamp),
@@ -43,5 +45,7 @@ def checked(frame: Frame) -> Frame:
     )
 
 
-def _is_rotation(matrix: Array) -> bool:
-    return bool(np.abs(matrix @ matrix.T - np.eye(3)).max() < 2e-3 and np.linalg.det(matrix) > 0)
+def _is_rigid(pose: Array) -> bool:
+    turn = pose[:3, :3]
+    errors = np.abs(turn @ turn.T - np.eye(3)).max(), np.abs(pose[3] - (0, 0, 0, 1)).max()
+    return bool(max(errors) < 2e-3 and np.linalg.det(turn) > 0)
