@@ -100,8 +100,11 @@ def measure(walk: Walk, random: np.random.Generator) -> list[Figure]:
     with TemporaryDirectory() as folder:
         with _built(Path(folder, "true.db"), walk, walk.poses) as memory:
             things, surface = memory.objects(), memory.voxels().surface()[0]
-            figures = [noted(f"{walk.name}, true poses: objects", len(things))]
-            figures += _scores(f"{walk.name}, true poses", memory, things, surface, False)
+            figures = [
+                noted(f"{walk.name}, true poses: objects", len(things)),
+                noted(f"{walk.name}, true poses: events", len(memory.events())),
+                noted(f"{walk.name}, true poses: wall thickness, cm", 100 * _thickness(surface, surface)),
+            ]
         for metres, degrees in DRIFTS:
             name, file = f"{walk.name}, {metres * 100:.0f} cm and {degrees:.0f} degrees", Path(folder, f"{metres}.db")
             with _built(file, walk, _drifted(walk.poses, metres, degrees, random)) as memory:

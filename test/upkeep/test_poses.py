@@ -78,9 +78,10 @@ def test_a_sparse_path_undoes_the_drift_and_does_nothing_the_second_time(drifted
 
 def test_true_changes_stay(tmp_path):
     home, alter = Home(tmp_path / "home.db"), drifting()
-    home.watch(SCENE, WAY[:15], alter)
-    home.watch([*ROOM, MUG.shifted(-0.15, -0.3, 0), BOOK], WAY[15:], alter)
-    correct_poses(home.memory, path())
+    home.watch(SCENE, WAY[:1] * 6)
+    home.watch(SCENE, WAY[:10], alter)
+    home.watch([*ROOM, MUG.shifted(-0.15, -0.3, 0), BOOK], WAY[10:], alter)
+    assert correct_poses(home.memory, path(stamps=STAMPS + 6 * SECOND // 10)).merged
     assert sorted(home.story()) == [("disappeared", PHONE.name), ("moved", "mug")]
     assert home.the("mug").position == pytest.approx(MUG.shifted(-0.15, -0.3, 0).centre, abs=0.03)
     home.memory.close()
