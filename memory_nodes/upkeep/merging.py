@@ -88,7 +88,7 @@ def _unite_facts(db: Database, others: Sequence[Database]) -> None:
         elif name == "frames_thinned":
             value = max(value for _, value in values)
         else:
-            value = min((value for _, value in values), key=json.dumps, default=None)
+            value = json.loads(min((json.dumps(value) for _, value in values), default="null"))
         if value != ours.get(name):
             db.revise(name, value)
 
