@@ -79,8 +79,10 @@ class Status:
     @property
     def trouble(self) -> str | None:
         """Why no frame has been used for some seconds, although frames came."""
+        if self.lost and not self.robots:
+            return _ADVICE["lost"]
         trouble = self._trouble
-        return trouble[1] if trouble and (self.lost or time.monotonic() - trouble[0] > _TROUBLE_S) else None
+        return trouble[1] if trouble and time.monotonic() - trouble[0] > _TROUBLE_S else None
 
     @property
     def quiet_s(self) -> float:
