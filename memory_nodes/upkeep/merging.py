@@ -22,7 +22,7 @@ from memory_nodes.store.overlaying import overlay
 from memory_nodes.upkeep.fitness import require_fit
 from memory_nodes.upkeep.reconciling import reconcile
 
-_OWN_FACTS = ("edition", "rooms_revision")
+_OWN_FACTS = ("edition", "owed", "rooms_revision")
 """They count a file's own changes."""
 
 
