@@ -20,6 +20,7 @@ from memory_nodes.store.visits import Visit
 
 _BEYOND = 3 * SECOND
 """A path's end may speak for anchors this far outside it."""
+_FINEST = SECOND // 20
 _MOST_TURN, _MOST_TILT = np.radians(30), np.radians(10)
 _MOST_MISFIT = 0.3
 """Of the robot's motion in a second, the share by which a path's may differ."""
@@ -66,8 +67,10 @@ def _of_visit(db: Database, path: Trajectory, visit: Visit, world_from_source: A
     placings = [p for p in trails.placings(db, since - _BEYOND, until + _BEYOND) if p.anchor.visit == visit.id]
     if not placings:
         return []
-    camera, mount, extra = _reported(db, visit, (since, until), placings, world_from_source)
-    stamps = np.union1d(path.stamps[(path.stamps >= since - _BEYOND) & (path.stamps <= until + _BEYOND)], extra)
+    camera, mount = _reported(db, visit, (since, until), placings, world_from_source)
+    stamps = path.stamps[(path.stamps >= since - _BEYOND) & (path.stamps <= until + _BEYOND)]
+    # Where the reported poses are the sparse ones, the path is interpolated to them.
+    stamps = np.union1d(stamps[_one_in_each(_FINEST, stamps)], camera.stamps[~camera.joined])
     given, cameras = world_from_source @ path.at(stamps), world_from_source @ camera.at(stamps)
     known = np.isfinite(given + cameras).all(axis=(1, 2))
     if not known.any():
@@ -94,8 +97,8 @@ def _of_visit(db: Database, path: Trajectory, visit: Visit, world_from_source: A
 
 def _reported(
     db: Database, visit: Visit, period: tuple[int, int], placings: list[Placing], world_from_source: Array
-) -> tuple[Trajectory, Trajectory, Array]:
-    """The camera's way, the base's place on it, and the times at which anchors stand in for a way that is not kept."""
+) -> tuple[Trajectory, Trajectory]:
+    """The camera's way, and the base's place on it. Anchors stand in for a way that is no longer kept."""
     margin = LONGEST_LEG + _BEYOND
     stamps, joined, cameras, bases = trails.read(db, visit.id, period[0] - margin, period[1] + margin)
     early = {
@@ -103,12 +106,13 @@ def _reported(
         for p in placings
         if not len(stamps) or p.anchor.stamp < stamps[0]
     }
-    extra = np.array(list(early), np.int64)
     if early:
+        extra = np.array(list(early), np.int64)
         own = rows_of(np.linalg.inv(world_from_source) @ np.array(list(early.values())))
-        stamps, joined = np.concatenate([extra, stamps]), np.append(np.zeros(len(extra) + 1, bool), joined[1:])
+        joined[:1] = False
+        stamps, joined = np.append(extra, stamps), np.append(np.zeros(len(extra), bool), joined)
         cameras, bases = np.vstack([own, cameras]), np.vstack([np.tile(np.eye(7)[6], (len(extra), 1)), bases])
-    return Trajectory(stamps, cameras, joined), Trajectory(stamps, bases, joined), extra
+    return Trajectory(stamps, cameras, joined), Trajectory(stamps, bases, joined)
 
 
 def _shifts(stamps: Array, given: Array, cameras: Array, bases: Array) -> Array:
@@ -122,7 +126,7 @@ def _shifts(stamps: Array, given: Array, cameras: Array, bases: Array) -> Array:
             f"they are turned by {np.degrees(turn):.0f} degrees. Give those of the camera's optical frame or of the "
             "robot's base, in the recording's world frame. For a map with a new origin, use `spatial-memory realign`."
         )
-    chosen = np.unique(stamps // SECOND, return_index=True)[1]
+    chosen = _one_in_each(SECOND, stamps)
     a, b = chosen[:-1], chosen[1:]
     motions = np.maximum(apart(reported[a], reported[b]), apart(given[a], given[b]))
     misfits = (apart(shifts[a] @ reported[b], given[b]) / np.maximum(motions, _MOVING_M))[motions > _MOVING_M]
@@ -132,6 +136,10 @@ def _shifts(stamps: Array, given: Array, cameras: Array, bases: Array) -> Array:
     if reported is bases and np.ptp(np.percentile(lifts, [10, 90])) < 0.005:
         shifts[:, 2, 3] -= np.median(lifts)  # As between base_footprint and base_link, which is no drift.
     return shifts
+
+
+def _one_in_each(period: int, stamps: Array) -> Array:
+    return np.unique(stamps // period, return_index=True)[1]
 
 
 def _rolled(poses: Array, like: Array) -> Array:

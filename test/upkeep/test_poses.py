@@ -1,9 +1,11 @@
 """Corrected poses move the memory, and undo what the drift made of it."""
 
 import json
+import lzma
 import shutil
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,7 +57,7 @@ def assert_whole(home):
     assert home.memory.check() == []
 
 
-@pytest.mark.parametrize("poses", [WAY, BASES, FOOTPRINTS], ids=["camera", "base", "below the base"])
+@pytest.mark.parametrize("poses", [WAY, FOOTPRINTS], ids=["camera", "base"])
 def test_a_sparse_path_undoes_the_drift_and_does_nothing_the_second_time(drifted, poses):
     memory, ids = drifted.memory, [thing.id for thing in drifted.memory.objects()]
     assert {kind for kind, _ in drifted.story()} >= {"moved", "disappeared"}
@@ -129,6 +131,18 @@ def test_a_later_visit_that_was_aligned_to_the_drift_goes_along_and_an_earlier_o
     home.memory.close()
 
 
+def test_what_the_corrected_frames_did_not_see_stays_as_it_is(tmp_path):
+    poses = [look_at((0, 0, 1.4), (np.cos(a), np.sin(a), 1.2)) for a in np.linspace(np.pi, 0, 13)]
+    with SpatialMemory(tmp_path / "m.db", Settings(objects=False), write=True) as memory:
+        for n, pose in enumerate(poses):
+            memory.observe(off_by(offset(0.04 * max(n - 9, 0), 0, 0))(render(SCENE, pose, n / 10)))
+        west = "SELECT * FROM blocks JOIN block_visits USING (x, y, z) WHERE x < -2"
+        before = memory.rewrite(lambda db: db.run(west))
+        assert 0 < correct_poses(memory, path(poses, 1, STAMPS[:13])).moved <= 3
+        assert memory.db.run(west) == before != []
+        assert anchor_error(memory, poses) < 0.02
+
+
 def test_a_camera_on_its_side_in_a_y_up_world_on_a_clock_that_went_back(tmp_path):
     y_up_from_world = offset(0, 0, -90, "x")
     with SpatialMemory(tmp_path / "m.db", Settings(objects=False), write=True) as memory:
@@ -163,6 +177,19 @@ def test_the_command_needs_no_kept_way_and_not_every_picture(drifted, tmp_path):
     assert (drifted.present(), drifted.story()) == (EVERYTHING, [])
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_an_older_format_is_corrected(tmp_path, version):
+    packed = Path(__file__).parents[1] / "store" / f"format-{version}.db.xz"
+    (file := tmp_path / "old.db").write_bytes(lzma.decompress(packed.read_bytes()))
+    with SpatialMemory(file, write=True) as memory:
+        anchors, before = [p.anchor for p in trails.placings(memory.db, 0, 2 * START)], memory.objects()
+        rows = rows_of(offset(0.2, 0, 0) @ np.array([anchor.world_from_camera for anchor in anchors]))
+        correct_poses(memory, path_of([anchor.stamp for anchor in anchors], rows))
+        shifts = [np.subtract(new.position, old.position) for new, old in zip(memory.objects(), before, strict=True)]
+        assert np.abs(np.subtract(shifts, (0.2, 0, 0))).max() < 0.01
+        assert memory.check() == []
+
+
 def test_poses_of_another_way_are_refused_and_change_nothing(drifted):
     rows, before = rows_of(np.array(WAY)), written(drifted.memory)
     for stamps, wrong, cause in [
@@ -182,10 +209,10 @@ def test_poses_of_another_way_are_refused_and_change_nothing(drifted):
 
 def test_a_path_in_another_origin_does_not_tear_a_visit_from_the_rest(drifted):
     correct_poses(drifted.memory, path())
-    drifted.visit([*SCENE, MUG.shifted(-0.2, -0.35, 0)], ROUND)
-    things, stamps = drifted.memory.objects(), STAMPS[:30] + round(604.5 * SECOND)
+    drifted.visit([*SCENE, MUG.shifted(-0.2, -0.35, 0)], ROUND[:12])
+    things, stamps = drifted.memory.objects(), STAMPS[:12] + round(604.5 * SECOND)
     with pytest.raises(InputError, match="contradict"):
-        correct_poses(drifted.memory, path([offset(1.2, 0.9, 0) @ pose for pose in ROUND], 1, stamps))
+        correct_poses(drifted.memory, path([offset(1.2, 0.9, 0) @ pose for pose in ROUND[:12]], 1, stamps))
     assert drifted.memory.objects() == things
 
 

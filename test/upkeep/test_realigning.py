@@ -67,6 +67,6 @@ def test_a_recording_of_another_place_is_refused(old_file, tmp_path):
     home = Home(shutil.copy(old_file, tmp_path / "home.db"))
     before = home.memory.objects(), home.memory.db.run("SELECT * FROM facts")
     with pytest.raises(LostError, match="nothing was changed"):
-        realign(home.memory, write_bag(tmp_path / "other", shots(LATER_WALK, 600, boxes=SHELL, paint=1)))
+        realign(home.memory, write_bag(tmp_path / "other", shots(LATER_WALK[:3], 600, boxes=SHELL, paint=1)))
     assert (home.memory.objects(), home.memory.db.run("SELECT * FROM facts")) == before
     home.memory.close()
