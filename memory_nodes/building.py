@@ -13,7 +13,7 @@ import numpy as np
 from memory_nodes.errors import InputError, LostError
 from memory_nodes.foresight import Foresight
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.history.clock import camera_of
+from memory_nodes.graph.robots import camera_of
 from memory_nodes.history.joining import find_alignment, is_odometry, moved
 from memory_nodes.mapping.validation import checked
 from memory_nodes.perception.cluster import Workers

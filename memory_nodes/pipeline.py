@@ -14,9 +14,10 @@ from memory_nodes.graph.claims import Claims
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.motion import Motion
 from memory_nodes.graph.passers import Passers
+from memory_nodes.graph.robots import robot_of
 from memory_nodes.graph.scene import Scene
 from memory_nodes.history.album import Album
-from memory_nodes.history.clock import KNOWN, Clock, fingerprint, robot_of
+from memory_nodes.history.clock import KNOWN, Clock, fingerprint
 from memory_nodes.history.privacy import Zones, only_thing, people_in, without_people
 from memory_nodes.history.surveyor import Surveyor
 from memory_nodes.history.trail import Trail

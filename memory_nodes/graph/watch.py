@@ -15,6 +15,7 @@ from memory_nodes.graph.hulls import Seen
 from memory_nodes.graph.ledger import Ledger
 from memory_nodes.graph.presence import Verdict, check
 from memory_nodes.graph.ranges import is_distant, telling
+from memory_nodes.graph.robots import ROBOTS_APART, robot_of
 from memory_nodes.graph.summaries import is_listed
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.mapping.edges import refitted
@@ -121,7 +122,8 @@ class Watch:
     def _misleads(self, stay: Stay, seen: Seen, placed: Placed) -> bool:
         """Whether the sighting also says gone of a keyframe from about here, taken while the thing was there."""
         showing = self._keyframes.showing(stay.summary.centre, self._range_m)
-        during = [k for k in showing if stay.first_seen <= k.anchor.stamp <= stay.last_seen]
+        margins = {k: ROBOTS_APART // 2 * bool(robot_of(k.anchor.camera)) for k in showing}  # Their clocks differ.
+        during = [k for k, by in margins.items() if stay.first_seen + by <= k.anchor.stamp <= stay.last_seen - by]
         eye = placed.world_from_camera[:3, 3]
         ways = {k: np.linalg.norm(k.anchor.world_from_camera[:3, 3] - eye) for k in during}
         control = min(ways, key=ways.__getitem__, default=None)

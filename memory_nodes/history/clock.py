@@ -1,11 +1,11 @@
 """Putting frames in order: known frames are skipped, and a clock that steps opens a new visit."""
 
 import itertools
-import re
 import zlib
 
 import numpy as np
 
+from memory_nodes.graph.robots import ROBOTS_APART, robot_of
 from memory_nodes.records import SECOND, Frame
 from memory_nodes.store import visits
 from memory_nodes.store.database import Database
@@ -16,19 +16,6 @@ KNOWN = "already known"
 _LONGEST_PAUSE = 30 * SECOND
 _SKEW = SECOND
 """Cameras may be this far out of step with each other, and a frame this late is no step of the clock."""
-ROBOTS_APART = 10 * SECOND
-"""So far may one robot's frames be behind another's, by their clocks and by waiting for their poses."""
-_ROBOT = re.compile(r"[^:]+(?=:[^:])")
-
-
-def camera_of(robot: str | None, camera: str) -> str:
-    """What a camera is called among those of several robots, such as `tb1:camera`."""
-    return f"{robot}:{camera}" if robot else camera
-
-
-def robot_of(camera: str) -> str:
-    """The robot in such a name; empty if it has none. Gazebo's frames, as `model::link`, name no robot."""
-    return found[0] if (found := _ROBOT.match(camera)) else ""
 
 
 def fingerprint(frame: Frame) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 
-from memory_nodes.history.clock import ROBOTS_APART, camera_of
+from memory_nodes.graph.robots import ROBOTS_APART, camera_of
 from memory_nodes.live.status import Status
 from memory_nodes.records import SECOND, Frame
 from memory_nodes.sources.drops import FrameError

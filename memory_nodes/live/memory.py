@@ -17,8 +17,8 @@ from memory_nodes.errors import InputError, ModelError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.camera import Pinhole
 from memory_nodes.graph.relocalisation import Location
+from memory_nodes.graph.robots import camera_of
 from memory_nodes.history.captions import Sitting
-from memory_nodes.history.clock import camera_of
 from memory_nodes.live.arrival import Arrival
 from memory_nodes.live.captions import Captions
 from memory_nodes.live.fleet import Fleet

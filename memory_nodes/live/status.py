@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from memory_nodes.history.clock import robot_of
+from memory_nodes.graph.robots import robot_of
 
 AT_REST = "nothing moved"
 _QUIET_S = 5.0

@@ -7,7 +7,7 @@ from memory_nodes.settings import SourceSettings
 from memory_nodes.sources.recording import Capture
 from memory_nodes.sources.ros.listening import for_robot
 from test.home import FRONT, MUG
-from test.scenes import ROOM, START, render
+from test.scenes import ROOM, START, look_at, render
 
 
 def test_a_clock_that_is_far_off_is_made_up_for(monkeypatch):
@@ -27,13 +27,15 @@ def test_a_clock_that_is_far_off_is_made_up_for(monkeypatch):
     assert "3600 s" in status.robots["b"].clock
 
 
-def test_robots_whose_clocks_differ_a_little_keep_their_stamps_and_visits(home):
-    for frame in home.frames([*ROOM, MUG], [FRONT] * 8):
-        for robot, behind_s in (("a", 0), ("b", 3)):
-            own = replace(frame, stamp=frame.stamp - behind_s * SECOND, camera=f"{robot}:camera")
+def test_robots_whose_clocks_differ_a_little_see_one_story(home):
+    aside = look_at((0.3, -1.1, 1.5), (0.15, 0.1, 0.65))
+    for things, robot, pose, behind_s in (([MUG], "a", FRONT, 0), ([MUG], "a", FRONT, 0), ([], "b", aside, 1.5)):
+        for frame in home.frames([*ROOM, *things], [pose] * 12):
+            own = replace(frame, stamp=frame.stamp - round(behind_s * SECOND), camera=f"{robot}:camera")
             assert home.memory.observe(own).dropped is None
     assert home.memory.db.run("SELECT camera, clock_offset FROM visits") == [("a:camera", 0), ("b:camera", 0)]
-    assert (home.present(), home.story(), home.the("mug").seen_by) == (["cabinet", "mug", "table"], [], "a:camera")
+    assert [(event.kind, event.seen_by) for event in home.memory.events()] == [("disappeared", "b:camera")]
+    assert home.the("mug").seen_by == "a:camera"
 
 
 def test_each_robot_gets_the_node_s_topics_and_frames_as_its_own():
