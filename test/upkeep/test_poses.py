@@ -18,7 +18,7 @@ from memory_nodes.geometry.trajectories import rows_of
 from memory_nodes.live.paths import Dating, Follower
 from memory_nodes.perception.upright import turned
 from memory_nodes.records import ROBOT, SECOND, Deed, Track
-from memory_nodes.store import deeds, tracks, trails
+from memory_nodes.store import deeds, stays, tracks, trails
 from memory_nodes.upkeep.poses import correct_poses, path_of
 from memory_nodes.upkeep.retracing import retrace
 from test.graph.test_poses import EVERYTHING, SCENE, off_by, offset, stray_voxels
@@ -182,10 +182,12 @@ def test_a_file_of_an_older_format_is_corrected(tmp_path, version):
     packed = Path(__file__).parents[1] / "store" / f"format-{version}.db.xz"
     (file := tmp_path / "old.db").write_bytes(lzma.decompress(packed.read_bytes()))
     with SpatialMemory(file, write=True) as memory:
-        anchors, before = [p.anchor for p in trails.placings(memory.db, 0, 2 * START)], memory.objects()
+        anchors, before = [p.anchor for p in trails.placings(memory.db, 0, 2 * START)], stays.read(memory.db)
         rows = rows_of(offset(0.2, 0, 0) @ np.array([anchor.world_from_camera for anchor in anchors]))
         correct_poses(memory, path_of([anchor.stamp for anchor in anchors], rows))
-        shifts = [np.subtract(new.position, old.position) for new, old in zip(memory.objects(), before, strict=True)]
+        shifts = [
+            new.summary.centre - old.summary.centre for new, old in zip(stays.read(memory.db), before, strict=True)
+        ]
         assert np.abs(np.subtract(shifts, (0.2, 0, 0))).max() < 0.01
         assert memory.check() == []
 
@@ -209,10 +211,10 @@ def test_poses_of_another_way_are_refused_and_change_nothing(drifted):
 
 def test_a_path_in_another_origin_does_not_tear_a_visit_from_the_rest(drifted):
     correct_poses(drifted.memory, path())
-    drifted.visit([*SCENE, MUG.shifted(-0.2, -0.35, 0)], ROUND[:12])
-    things, stamps = drifted.memory.objects(), STAMPS[:12] + round(604.5 * SECOND)
+    drifted.visit([*SCENE, MUG.shifted(-0.2, -0.35, 0)], ROUND)
+    things, stamps = drifted.memory.objects(), STAMPS[:30] + round(604.5 * SECOND)
     with pytest.raises(InputError, match="contradict"):
-        correct_poses(drifted.memory, path([offset(1.2, 0.9, 0) @ pose for pose in ROUND[:12]], 1, stamps))
+        correct_poses(drifted.memory, path([offset(1.2, 0.9, 0) @ pose for pose in ROUND], 1, stamps))
     assert drifted.memory.objects() == things
 
 
