@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,10 +48,17 @@ def run(data: Path, seed: int) -> list[Figure]:
 
 
 def live_through(recording: Recording, tally: Tally) -> None:
-    """With true detections. Searches start from a copy of the memory as it is before each patrol."""
+    """With true detections. Searches start from a copy of the memory as it is before each patrol.
+
+    Every other thing that has moved is searched for.
+    """
     os.environ["TZ"] = "UTC"
     time.tzset()
-    simulation, truth, tokenizer = recording.simulation, Truth(recording), Tokenizer.from_pretrained("openai-community/gpt2")
+    simulation, truth, tokenizer = (
+        recording.simulation,
+        Truth(recording),
+        Tokenizer.from_pretrained("openai-community/gpt2"),
+    )
     eyes = TrueEyes(truth.life.things, load_encoder(Settings().models))
     waiting = deque(question for question in questions(truth) if not question.query.picture)
     starts = {int(patrol.stamps[0]): n for n, patrol in enumerate(simulation.patrols) if n}
@@ -65,7 +73,7 @@ def live_through(recording: Recording, tally: Tally) -> None:
             brief_until(frame.stamp)
             if patrol := starts.get(frame.stamp):
                 backup(memory, copy := Path(folder, f"{patrol}.db"))
-                for errand in errands(truth, patrol):
+                for errand in islice(errands(truth, patrol), patrol % 2, None, 2):
                     ours, swept = (run_errand(simulation, errand, copy, eyes, eyes, s) for s in (False, True))
                     tally.searches.append((errand.by_habit, *ours, *swept))
             eyes.owners = owners

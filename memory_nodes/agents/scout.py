@@ -49,6 +49,7 @@ class Scout:
         robot: Sequence[float] | Array | None,
         visited: Sequence[Viewpoint] = (),
         blocked: Sequence[Viewpoint] = (),
+        calls_by: bool = False,
     ) -> Advice:
         """The robot has looked in vain from the `visited` viewpoints, and could not get to the `blocked` ones."""
         memory, query, voxels = self._memory, self._query, self._memory.voxels()
@@ -61,7 +62,7 @@ class Scout:
             sought = exploring.sought_by(search.select(known, query, now), search.select(known, anywhere, now))
             ground, place = Ground(voxels, keyframes.read(memory.db)), _place(known, robot)
             radius_m = memory.settings.robot.radius_m
-            return exploring.advise(known, ground, answer, sought, now, place, radius_m, visited, blocked)
+            return exploring.advise(known, ground, answer, sought, now, place, radius_m, visited, blocked, calls_by)
 
     def patrol(self, robot: Sequence[float] | None) -> list[Viewpoint]:
         """Where the memory is stalest."""

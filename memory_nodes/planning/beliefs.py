@@ -160,7 +160,7 @@ class Reasoning:
         frontiers = [(f.position, f.length) for room in known.atlas.current for f in room.frontiers]
         open_m2 = _FRONTIER_DEPTH_M * sum(length for _, length in frontiers)
         unexplored = open_m2 / (open_m2 + sum(room.area for room in known.atlas.current) + 1e-9)
-        unexplored *= 0.3 if sought.thing else 1
+        unexplored *= 0.1 if sought.thing else 1
         if frontiers and rooms is not None and not rooms.any():
             unexplored = max(unexplored, 0.2 if sought.thing else 0.8)
         densities = np.sqrt([self._density(rows, alike), self._density(kin, np.ones(len(kin)))])

@@ -85,14 +85,14 @@ def needs_no_look(answer: Answer) -> bool:
 
 def advise(
     known: Catalogue, ground: Ground, answer: Answer, sought: Sought, now: int, robot: Array, radius_m: float,
-    visited: Sequence[Viewpoint] = (), blocked: Sequence[Viewpoint] = (),
+    visited: Sequence[Viewpoint] = (), blocked: Sequence[Viewpoint] = (), calls_by: bool = False,
 ) -> Advice:  # fmt: skip
     """The robot has looked in vain from the `visited` viewpoints, and could not get to the `blocked` ones."""
     belief = Reasoning(known, ground, sought, now).belief()
     for viewpoint in visited:
         belief.mass[:] *= 1 - _FOUND_BY_VISIT * seen_from(ground, viewpoint, belief.points, belief.range_m)
     least = _WORTH_A_LOOK * belief.elsewhere
-    viewpoints = _viewpoints(known, ground, belief, robot, radius_m, [*visited, *blocked], least)
+    viewpoints = _viewpoints(known, ground, belief, robot, radius_m, [*visited, *blocked], least, calls_by)
     hidden = sorted(belief.hidden.items(), key=lambda pair: -pair[1])[:_MOST]
     leads = tuple(Lead(t.id, t.label, position(t.latest), round(float(mass) / belief.total, 4)) for t, mass in hidden)
     shortfall = None if needs_no_look(answer) else _shortfall(known, ground, belief, sought)
@@ -124,9 +124,12 @@ def _viewpoints(
     radius_m: float,
     barred: list[Viewpoint],
     least: float,
+    calls_by: bool = False,
 ) -> tuple[Viewpoint, ...]:
     found, kinds = [], np.unique(belief.reasons)
-    ranking = rank_viewpoints(ground, robot, radius_m, belief.points, belief.mass, belief.range_m, barred, _MOST, least)
+    ranking = rank_viewpoints(
+        ground, robot, radius_m, belief.points, belief.mass, belief.range_m, barred, _MOST, least, calls_by
+    )
     for viewpoint, taken in ranking:
         reason = max(kinds, key=lambda kind: taken[belief.reasons == kind].sum())
         room, chance = known.room_at(belief.points[taken.argmax()]), round(float(taken.sum()) / belief.total, 4)

@@ -47,8 +47,10 @@ class Hunt:
 class Quarry(Protocol):
     """The memory's side of a search."""
 
-    def advice(self, robot: Array, visited: Sequence[Viewpoint], blocked: Sequence[Viewpoint]) -> Advice:
-        """Where to look next."""
+    def advice(
+        self, robot: Array, visited: Sequence[Viewpoint], blocked: Sequence[Viewpoint], calls_by: bool
+    ) -> Advice:
+        """Where to look next. If it `calls_by`, a look that costs next to no travel goes before the best."""
 
     def news(self) -> tuple[Match | None, object]:
         """The thing, if it has been found; and a value that changes with what is known of it."""
@@ -76,7 +78,7 @@ def seek(quarry: Quarry, driver: Driver, budget_m: float, cancelled: Callable[[]
             return ended("found", f"It is {found.place or 'here'}.", found)
         if cancelled():
             return ended("cancelled", "Cancelled.")
-        advice = quarry.advice(last[:2], visited, blocked)
+        advice = quarry.advice(last[:2], visited, blocked, calls_by=True)
         leads, best = advice.containers, next(iter(advice.answer.matches), None)
         if best and best.source and leads and leads[0].chance > 0.5:
             return ended("enclosed", f"{advice.answer.text} That has to be opened.", best)

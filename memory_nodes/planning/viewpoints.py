@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.mapping.grid import FREE, OCCUPIED
@@ -13,7 +14,9 @@ from memory_nodes.planning.ways import distances_from, reachable
 _APART_M = 0.3
 _MOST_TRIED = 700
 _HEADINGS = 24
-_STOP_M = 1.0
+_DETOUR_M, _WORTH_A_CALL = 2.0, 5
+"""A look on the way may add this much travel, if it shows this many times the least that is worth a look."""
+_STOP_M = 0.2
 """Stopping and looking count as this much way."""
 _MARGIN_M = 0.08
 _SAME_VIEW = (0.45, np.radians(25))
@@ -55,9 +58,12 @@ def seen_from(ground: Ground, viewpoint: Viewpoint, points: Array, range_m: floa
 
 def rank_viewpoints(
     ground: Ground, robot: Array, radius_m: float, points: Array, mass: Array, range_m: float, barred: list[Viewpoint],
-    most: int, least: float,
+    most: int, least: float, calls_by: bool = False,
 ) -> list[tuple[Viewpoint, Array]]:  # fmt: skip
-    """Best first, each with the mass that it would show of each point. The robot's whole footprint was seen free."""
+    """Best first, each with the mass that it would show of each point. The robot's whole footprint was seen free.
+
+    If it `calls_by`, the first is the nearest that is worth a look and lies on the way to the best, if there is one.
+    """
     places, ways = _stands(ground, robot, radius_m)
     chosen = np.argsort(-_mass_near(places, points, mass, range_m) / (ways + _STOP_M), kind="stable")[:_MOST_TRIED]
     places, ways, counted = places[chosen], ways[chosen], np.flatnonzero(mass > 1e-3 * mass.mean())
@@ -73,7 +79,12 @@ def rank_viewpoints(
     found, left = list[tuple[Viewpoint, Array]](), mass.copy()
     while len(found) < most and len(places):
         gains = np.bincount(sectors, left[seen] * clarity, allowed.size).reshape(allowed.shape) @ window * allowed
-        place, heading = np.unravel_index(np.argmax(gains * (gains > least) / (ways[:, None] + _STOP_M)), gains.shape)
+        scores = gains * (gains > least) / (ways[:, None] + _STOP_M)
+        if calls_by and not found and scores.any():
+            passed = _is_passed(ground, places, ways, int(scores.max(axis=1).argmax()), radius_m)[:, None]
+            if (worthwhile := passed & (gains > _WORTH_A_CALL * least)).any():
+                scores *= worthwhile
+        place, heading = np.unravel_index(np.argmax(scores), gains.shape)
         own = (views == place) & (window[heading, sectors % _HEADINGS] > 0)
         taken = np.bincount(seen[own], left[seen[own]] * clarity[own], len(mass))
         if gains[place, heading] <= least:
@@ -82,6 +93,13 @@ def rank_viewpoints(
         found.append((Viewpoint(x, y, yaw, round(float(taken.sum()), 4), round(float(ways[place]), 2)), taken))
         left, allowed[place, heading] = left - taken, 0
     return found
+
+
+def _is_passed(ground: Ground, places: Array, ways: Array, goal: int, radius_m: float) -> Array:
+    """Which places lie well before one of them, and add little to the way there."""
+    cells, _, back = reachable(ground.grid, places[goal], radius_m, ground.legs)
+    detours = ways + back[cKDTree(cells).query(places)[1]] - ways[goal]
+    return np.asarray((detours < _DETOUR_M) & (ways < ways[goal] - _DETOUR_M))
 
 
 def _is_ahead(ground: Ground, turns: Array) -> Array:

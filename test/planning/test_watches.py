@@ -6,6 +6,7 @@ from memory_nodes.perception.vocabulary import vocabulary
 from memory_nodes.query.english.requests import read_request
 from memory_nodes.query.english.words import Words
 from memory_nodes.query.typed import Query
+from memory_nodes.records import SECOND
 from test.home import MUG
 from test.planning.conftest import THINGS
 from test.query.conftest import CORNER, UP_HIGH
@@ -60,10 +61,13 @@ def test_a_sight_and_a_change_of_state_are_waited_for(home, planner):
 @pytest.mark.parametrize("trigger", ["rule", "model"])
 def test_the_trigger_learns_from_feedback_what_matters(home, planner, trigger):
     planner.watch("wake me when something matters", trigger)
-    number, woken = 0, []
+    number, woken, start = 0, [], home.memory.latest_time() + SECOND
     for n in range(120):
         name = ("mug", "book", "phone", "book")[n % 4]
-        planner.tell(f"put the {name} {'in' if n // (2 if name == 'book' else 4) % 2 else 'under'} the cabinet")
+        planner.tell(
+            f"put the {name} {'in' if n // (2 if name == 'book' else 4) % 2 else 'under'} the cabinet",
+            at=start + n * 1800 * SECOND,
+        )
         (alert,) = planner.alerts(number, quiet=True)
         if alert.woke:
             planner.feedback(alert.number, name == "mug", alert.ids[:1])
