@@ -1,6 +1,5 @@
-"""Run as a module, this is the part of the test that is on the first host."""
+"""Run as a module, this is the part of a test that is on the first host."""
 
-import json
 import os
 import sys
 import threading
@@ -55,16 +54,20 @@ def test_looks_are_taken_side_by_side(alone):
     assert workers.turn <= 0.6 * report.detector_runs
 
 
+@pytest.mark.skipif("TEST_RAY" not in os.environ, reason="starts a Ray cluster, which is slow: set TEST_RAY=1")
 def test_two_nodes_give_the_same_memory_though_one_is_killed(alone):
-    pytest.importorskip("ray")
-    done = on_near_host("test.test_cluster", alone.parent)
-    assert done.returncode == 0, done.stderr
-    told = json.loads(done.stdout)
+    done = on_near_host("test.test_cluster", "spread", alone.parent)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert differences(alone, alone.with_name("spread.db")) == []
     assert (alone.with_name(NEAR).exists(), alone.with_name("stuck").exists()) == (True, True)
-    assert told["usage statistics"] is False
-    assert "No Ray cluster answers at" in told["errors"][0]
-    assert "HOST:PORT" in told["errors"][1]
+
+
+def test_a_missing_cluster_is_one_error_and_usage_statistics_are_off(alone):
+    pytest.importorskip("ray")
+    done = on_near_host("test.test_cluster", "refused", alone.parent)
+    assert done.returncode == 0, done.stderr
+    missing, misspelt, reports_usage = done.stdout.splitlines()
+    assert ("No Ray cluster answers at" in missing, "HOST:PORT" in misspelt, reports_usage) == (True, True, "False")
 
 
 def test_without_ray_the_extra_is_named(alone, monkeypatch):
@@ -91,26 +94,29 @@ class Doomed:
         return self.eyes.look(frame)
 
 
-def main(folder):
+def spread(folder):
     def kill_when_stuck():
         while not (folder / "stuck").exists():
             time.sleep(0.05)
         kill()
 
-    errors, os.environ["RAY_USAGE_STATS_ENABLED"] = [], "1"
-    for address in ("127.0.0.1:6379", "local"):
-        with pytest.raises(SpatialMemoryError) as refusal:
-            build(folder / "never.db", true_eyes(), cluster=address)
-        errors.append(str(refusal.value))
     with two_nodes() as kill:
         threading.Thread(target=kill_when_stuck, daemon=True).start()
         build(folder / "spread.db", Doomed(folder), cluster=ADDRESS)
+
+
+def refused(folder):
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "1"
+    for address in ("127.0.0.1:6379", "local"):
+        with pytest.raises(SpatialMemoryError) as refusal:
+            build(folder / "never.db", true_eyes(), cluster=address)
+        print(refusal.value)
     from ray._common.usage.usage_lib import usage_stats_enabled
 
-    print(json.dumps({"errors": errors, "usage statistics": usage_stats_enabled()}))
+    print(usage_stats_enabled())
 
 
 if __name__ == "__main__":
     from test import test_cluster  # So that workers can import what is sent to them.
 
-    test_cluster.main(Path(sys.argv[1]))
+    getattr(test_cluster, sys.argv[1])(Path(sys.argv[2]))
