@@ -4,6 +4,7 @@ An undisturbed run gives the content of every table after each commit. What a di
 and be exactly one of those states: that of the last step that it finished, or one within the next.
 """
 
+import gc
 import hashlib
 import json
 import lzma
@@ -208,6 +209,7 @@ def _main(seed: int, kills: int, every: int) -> None:
     draw, counts = random.Random(seed), Counter[str]()
     with tempfile.TemporaryDirectory() as folder:
         trials = _trials(Path(folder, "trial", "memory.db"))
+        gc.freeze()  # Or each child would copy every page to collect its garbage.
         for n in range(kills):
             name = ("extending", "creating", "extending", "rewriting", "upgrading")[n % 5]
             while (faults := trials[name].kill(draw.uniform(0, trials[name].seconds))) is None:

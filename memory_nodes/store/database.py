@@ -36,8 +36,9 @@ class Database:
         self.rollbacks = 0
         """After one, revisions are given out again."""
         self.is_copy = False
-        """Whether it does not follow later writes: it reads an upgraded copy of an older file, or a read-only one."""
+        """Whether it reads an upgraded copy of an older file, which does not follow later writes."""
         self._frozen_at: int | None = None
+        """The time of a file that is read without locks, because SQLite can make no files beside it."""
         self._must_begin = False
         self._held = ExitStack()
         self._connection: sqlite3.Connection | None = None
@@ -218,9 +219,9 @@ class Database:
         real = self.path.resolve()
         log = Path(f"{real}-wal")
         if not (self.writable or log.exists() or _can_log(real)):
-            self._frozen_at, self.is_copy = real.stat().st_mtime_ns, True
+            self._frozen_at = real.stat().st_mtime_ns
         # Other readers open it read-write too, so that the last one out removes the write-ahead log.
-        address = f"{real.as_uri()}?{'immutable=1' if self.is_copy else 'mode=rw'}"
+        address = f"{real.as_uri()}?{'mode=rw' if self._frozen_at is None else 'immutable=1'}"
         self._connection = sqlite3.connect(address, isolation_level=None, check_same_thread=False, uri=True)
         marks = self.run("PRAGMA application_id")[0][0], self.run("SELECT count(*) FROM sqlite_master")[0][0]
         size, page = real.stat().st_size, self.run("PRAGMA page_size")[0][0]

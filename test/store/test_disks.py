@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from memory_nodes import SpatialMemory
+from memory_nodes import SpatialMemory, pipeline
 from memory_nodes.errors import InputError, StoreError
 from memory_nodes.upkeep.backups import backup
 from test.frontends import command
@@ -85,6 +85,18 @@ def test_writing_goes_on_when_there_is_space_again(tmp_path):
         assert memory.observe(FRAMES[0]).dropped == "already known"
         assert memory.observe(FRAMES[1]).dropped is None
         assert (len(memory.voxels().surface()[0]) > 500, memory.check()) == (True, [])
+
+
+def test_a_commit_that_fails_in_a_silence_is_told_at_the_next_frame(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "COMMIT_EVERY_S", 1000)
+    with SpatialMemory(tmp_path / "m.db", MAP_ONLY, write=True) as memory:
+        memory.observe(FRAMES[0])
+        memory._saving.cancel()
+        with files_up_to(1):
+            memory._saving._expire()
+        with pytest.raises(StoreError, match="full"):
+            memory.observe(FRAMES[1])
+        assert memory.observe(FRAMES[0]).dropped is None
 
 
 def test_half_a_page_from_a_full_disk_is_no_damage(saved):
