@@ -62,7 +62,7 @@ def test_a_sight_and_a_change_of_state_are_waited_for(home, planner):
 def test_the_trigger_learns_from_feedback_what_matters(home, planner, trigger):
     planner.watch("wake me when something matters", trigger)
     number, woken, start = 0, [], home.memory.latest_time() + SECOND
-    for n in range(120):
+    for n in range(72):
         name = ("mug", "book", "phone", "book")[n % 4]
         planner.tell(
             f"put the {name} {'in' if n // (2 if name == 'book' else 4) % 2 else 'under'} the cabinet",
@@ -73,7 +73,7 @@ def test_the_trigger_learns_from_feedback_what_matters(home, planner, trigger):
             planner.feedback(alert.number, name == "mug", alert.ids[:1])
         number, woken = alert.number, [*woken, (name == "mug", alert.woke)]
     assert all(woke for matters, woke in woken if matters)
-    assert sum(woke for matters, woke in woken[60:] if not matters) < 20
+    assert sum(woke for matters, woke in woken[48:] if not matters) < 6
     with pytest.raises(InputError, match="no alert"):
         Planner(home.memory, "guest").feedback(number, True)
 

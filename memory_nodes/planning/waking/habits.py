@@ -24,5 +24,13 @@ def habitualness(past: Sequence[Cue], cues: Sequence[Cue]) -> list[float]:
     return shares
 
 
+def are_wanted(past: Sequence[Cue], cues: Sequence[Cue]) -> list[bool]:
+    """Per cue: whether the last two answers, when its object did the same, were both that it mattered."""
+    answers = defaultdict(list)
+    for cue in (cue for cue in past if cue.useful is not None):
+        answers[_deed(cue)].append(cue.useful)
+    return [answers[_deed(cue)][-2:] == [True, True] for cue in cues]
+
+
 def _deed(cue: Cue) -> tuple[str, ...]:
     return cue.kind, *ids_of(cue, "object", "destination")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from memory_nodes.planning.waking.cues import Cue, Judgement
+from memory_nodes.planning.waking.habits import are_wanted
 from memory_nodes.planning.waking.rules import BEST, Rule, by_rule
 
 Method: TypeAlias = Literal["model", "rule"]
@@ -21,11 +22,15 @@ def judge(method: Method, past: Sequence[Cue], new: Sequence[Cue], state: bytes)
     `past` is oldest first. A state that is empty or cannot be used is learnt anew from it.
     """
     if method == "rule" or not new or _too_early(past):
-        return judge_by_rule(BEST, past, new), state
-    from memory_nodes.planning.waking.model import by_model
+        judgements = judge_by_rule(BEST, past, new)
+    else:
+        from memory_nodes.planning.waking.model import by_model
 
-    judgements, state = by_model(past, new, state)
-    return _exploring(new, judgements), state
+        judgements, state = by_model(past, new, state)
+        judgements = _exploring(new, judgements)
+    # Both take habits to be dull, and would get no further answer that could teach them otherwise.
+    pairs = zip(judgements, are_wanted(past, new), strict=True)
+    return [replace(one, wake=True, score=max(one.score, 0.5)) if wanted else one for one, wanted in pairs], state
 
 
 def judge_by_rule(rule: Rule, past: Sequence[Cue], new: Sequence[Cue]) -> list[Judgement]:
