@@ -78,7 +78,7 @@ def run(data: Path, seed: int) -> list[Figure]:
 
 
 def differences(one: Path, other: Path) -> list[str]:
-    """The parts in which two memories differ, but for when they were written."""
+    """The parts in which two memories differ, but for when they were written and how visits are numbered."""
     ours, theirs = _parts(one), _parts(other)
     return [name for name in ours if ours[name] != theirs[name]]
 
@@ -88,8 +88,8 @@ def _parts(path: Path) -> dict[str, Any]:
         parts: dict[str, Any] = {"objects": memory.objects(), "events": memory.events(), "rooms": memory.rooms()}
         parts["map"] = memory.voxels().surface()[0].tolist()
         for table in ("frames", "anchors", "pictures", "picture_vectors", "sightings", "evidence", "remarks", "tracks"):
-            names = memory.db.run("SELECT group_concat(name) FROM pragma_table_info(?) WHERE name != 'learnt'", table)
-            parts[table] = sorted(map(repr, memory.db.run(f"SELECT {names[0][0]} FROM {table}")))
+            names = memory.db.run("SELECT name FROM pragma_table_info(?) WHERE name NOT IN ('learnt', 'visit')", table)
+            parts[table] = sorted(map(repr, memory.db.run(f"SELECT {', '.join(n for (n,) in names)} FROM {table}")))
         return parts
 
 

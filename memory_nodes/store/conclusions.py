@@ -26,11 +26,6 @@ def add(db: Database, facts: Iterable[Evidence]) -> None:
         absorb(db, "evidence", row | {"learnt": learnt})
 
 
-def drop_links(db: Database) -> None:
-    """Those that the merge has made so far."""
-    db.run("DELETE FROM evidence WHERE kind = 'follows' AND source = ?", MERGE)
-
-
 def sights(db: Database, stay_id: str) -> list[tuple[int, int]]:
     """When each unbroken sight of a stay began and ended, in order."""
     return db.run(f"SELECT since, until FROM evidence WHERE {_OF_STAY} AND kind = 'present' ORDER BY 1, 2", stay_id)

@@ -46,7 +46,8 @@ def reconcile(db: Database, settings: Settings) -> None:
     for place in places:
         place.absences += [absence for stay in place.stays for absence in witness.absences(stay)]
     conclusions.add(db, [fact for place in places for fact in _story(place)])
-    relink(db, seeks=Lineage(db).has_branches)
+    retrace(db)
+    relink(db, Witness(db, settings.range_m).are_strangers, seeks=Lineage(db).has_branches)
     derive(db)
 
 
