@@ -49,7 +49,7 @@ def people_in(sightings: Sequence[Sighting]) -> list[Sighting]:
 def without_people(view: View, pose: Array, followed: Array, sightings: Sequence[Sighting] = ()) -> View:
     """A view in which people are blurred: those that a look found, or else those in the `followed` boxes."""
     people = people_in(sightings)
-    masks = [_outline(view, person) for person in people]
+    masks: list[Array | None] = [_outline(view, person) for person in people]
     if len(followed) > len(people):
         masks.append(showing(followed, view.depth, view.lens, pose, behind=False))
     for mask in masks:

@@ -28,7 +28,7 @@ def legs_of(keyframes: Sequence[Keyframe], height_m: float) -> Array:
     pairs = [
         (a.world_from_camera[:3, 3], b.world_from_camera[:3, 3]) for a, b in pairwise(anchors) if a.visit == b.visit
     ]
-    legs = np.reshape(pairs, (-1, 2, 3))
+    legs: Array = np.reshape(pairs, (-1, 2, 3))
     kept = (np.linalg.norm(legs[:, 0] - legs[:, 1], axis=1) < _LONGEST_LEG_M) & (np.abs(legs[:, 0, 2] - height_m) < 1)
     return legs[kept, :, :2]
 
@@ -42,8 +42,8 @@ def reachable(grid: Grid, robot: Array, radius_m: float, legs: Array | None = No
     column, row = np.floor((robot - grid.origin) / grid.resolution_m).astype(int).tolist()
     blind = cv2.circle(np.zeros(grid.cells.shape, np.uint8), (column, row), int(_BLIND_M / grid.resolution_m), 1, -1)
     if legs is not None:
-        ends = np.floor((legs - grid.origin) / grid.resolution_m).astype(np.int32)
-        cv2.polylines(blind, list(ends), False, 1, round(2 * _BESIDE_M / grid.resolution_m) + 1)
+        driven = np.floor((legs - grid.origin) / grid.resolution_m).astype(np.int32)
+        cv2.polylines(blind, list(driven), False, 1, round(2 * _BESIDE_M / grid.resolution_m) + 1)
     known = (grid.cells == FREE) | (blind.view(bool) & (grid.cells != OCCUPIED))
     rows, columns = np.divmod(np.flatnonzero(known), known.shape[1])
     places = (np.column_stack([columns, rows]) + 0.5) * grid.resolution_m + grid.origin

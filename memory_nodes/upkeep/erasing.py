@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -15,7 +16,7 @@ from memory_nodes.mapping.voxels import VoxelMap
 from memory_nodes.query.names import stems
 from memory_nodes.records import Block, Stay, Track
 from memory_nodes.settings import Settings
-from memory_nodes.store import blocks, erasures, facts, purging, regions, rooms, stays, tracks
+from memory_nodes.store import blocks, deeds, erasures, facts, purging, regions, rooms, stays, tracks, zones
 from memory_nodes.store.database import Database
 from memory_nodes.store.erasures import Erasure, Volume
 from memory_nodes.upkeep.periods import redraw, shown
@@ -46,8 +47,12 @@ def volumes_of(stay: Stay, until: int) -> list[Volume]:
 
 
 def enforce(db: Database, settings: Settings) -> None:
-    """Carry out all of a memory's erasures again."""
+    """Carry out all of a memory's erasures again. That of a keep-out zone holds for as long as the zone stands."""
+    standing, now = {zone.id for zone in zones.read(db)}, deeds.latest_time(db) or 0
     for erasure in erasures.read(db):
+        if erasure.id in standing:
+            volumes = tuple((low, high, 0, now) for low, high, _, _ in erasure.volumes)
+            erase(db, settings, replace(erasure, until=now, volumes=volumes, words=()))
         erase(db, settings, erasure)
 
 
@@ -69,6 +74,9 @@ def _erase_things(db: Database, settings: Settings, erasure: Erasure) -> tuple[i
     aliases = facts.aliases(db)
     own = {aliases.get(key) for key in named}
     doomed = [stay for stay in stays.read(db) if stay.id in own or _is_taken(erasure, stay)]
+    if not erasure.takes_all:
+        whole = stays.read(db, {stay.object_id for stay in doomed})
+        doomed = [stay for stay in whole if stay.first_seen <= erasure.until]
     passers = [track for track in tracks.passers(db, 0, erasure.until) if _has_passed(erasure, track)]
     volumes = [*erasure.volumes, *(v for stay in doomed for v in volumes_of(stay, erasure.until))]
     volumes += [volume for track in passers for volume in _along(track, PERSON_REACH_M)]

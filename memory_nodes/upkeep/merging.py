@@ -16,14 +16,16 @@ from memory_nodes.mapping.voxels import VoxelMap
 from memory_nodes.memory import SpatialMemory
 from memory_nodes.perception.vocabulary import MAX_EXTRA_WORDS
 from memory_nodes.settings import Settings
-from memory_nodes.store import batches, rooms, uniting, visits
+from memory_nodes.store import batches, corrections, erasures, rooms, uniting, visits
 from memory_nodes.store.database import Database
 from memory_nodes.store.overlaying import overlay
+from memory_nodes.upkeep.erasing import enforce
 from memory_nodes.upkeep.fitness import require_fit
-from memory_nodes.upkeep.reconciling import reconcile
+from memory_nodes.upkeep.periods import redraw
+from memory_nodes.upkeep.reconciling import derive, reconcile
 
-_OWN_FACTS = ("edition", "owed", "rooms_revision")
-"""They count a file's own changes."""
+_OWN_FACTS = ("edition", "owed", "rooms_revision", "budget_mb", "consolidated", "unscrubbed")
+"""They are about one file, and not about what it holds."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,15 @@ def _merge(db: Database, others: Sequence[Database], settings: Settings) -> None
     uniting.unite(db, others)
     batches.prune(db)
     # From here on the file holds all the evidence, and what is derived is out of date.
+    if erased := bool(erasures.read(db)):
+        derive(db)
+        enforce(db, settings)
+    for period in corrections.retracted(db):
+        redraw(db, settings, *period)
     reconcile(db, settings)
     uniting.keep_surveys(db, lambda: _redraw_rooms(db, settings))
+    if erased:
+        db.scrub()
 
 
 def _unite_facts(db: Database, others: Sequence[Database]) -> None:

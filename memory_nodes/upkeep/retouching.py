@@ -25,8 +25,8 @@ _LEAST_POINTS = 8
 
 def is_inside(boxes: Array, points: Array, margin_m: float) -> Array:
     """For each point (n, 3), whether one of some boxes (m, 2, 3) holds it."""
-    within = (points[:, None] >= boxes[:, 0] - margin_m) & (points[:, None] <= boxes[:, 1] + margin_m)
-    return np.asarray(within.all(axis=2).any(axis=1))
+    within: Array = (points[:, None] >= boxes[:, 0] - margin_m) & (points[:, None] <= boxes[:, 1] + margin_m)
+    return np.asarray(np.any(within.all(axis=2), axis=1))
 
 
 def retouch(
