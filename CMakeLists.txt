@@ -9,6 +9,11 @@ foreach(package ${message_packages})
   find_package(${package} REQUIRED)
 endforeach()
 
+option(CPP_INTERFACES "Also generate the interfaces for C++, which takes most of the build's time" ON)
+if(NOT CPP_INTERFACES)
+  list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
+endif()
+
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
 

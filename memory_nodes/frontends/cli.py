@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from memory_nodes import upkeep
 from memory_nodes.errors import InputError, SpatialMemoryError
-from memory_nodes.frontends import backup_commands, planner_commands, pose_commands, terminal
+from memory_nodes.frontends import backup_commands, planner_commands, pose_commands, terminal, upkeep_commands
 from memory_nodes.frontends.commands import (
     TIME,
     Agent,
@@ -29,6 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(backup_commands.app)
+app.add_typer(upkeep_commands.app)
 app.add_typer(planner_commands.app)
 app.add_typer(pose_commands.app)
 
@@ -47,6 +49,7 @@ def build(
     settings, begins = settings_from(options), time_from(start)
     with open_memory(memory, settings, write=True) as opened, terminal.progress_bar() as progress:
         report = opened.build(*inputs, start=begins, progress=progress, cluster=cluster)
+        upkeep.tidy(opened, routinely=False)
     print_json(report) if as_json else terminal.show_report(report, memory)
 
 

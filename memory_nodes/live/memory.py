@@ -71,7 +71,7 @@ class LiveMemory:
             raise
         self._fleet = Fleet(self.status, self.writer.add)
         self._surveying, self._knows_words = threading.Lock(), not settings.objects
-        self._grid: tuple[float, int, VoxelMap, Grid] | None = None
+        self._grid: tuple[float, tuple[int, int], VoxelMap, Grid] | None = None
         self._looker = Looker(self.writer, self.status, partial(self._load, remote)) if settings.objects else None
         self._workers: list[Looker | Captions] = [self._looker] if self._looker else []
         if settings.objects and settings.language.captioner != "none":
@@ -160,8 +160,8 @@ class LiveMemory:
 
     def grid(self) -> tuple[VoxelMap, Grid]:
         """The map, and the map from above, at most a second old."""
-        kept, used = self._grid, self.status.used
-        if kept is None or (kept[1] != used and time.monotonic() - kept[0] > _GRID_KEPT_S):
+        kept, used = self._grid, (self.writer.rewrites, self.status.used)
+        if kept is None or kept[1][0] != used[0] or (kept[1] != used and time.monotonic() - kept[0] > _GRID_KEPT_S):
             voxels = self.voxels()
             kept = self._grid = time.monotonic(), used, voxels, occupancy_grid(voxels)
         return kept[2:]

@@ -51,6 +51,7 @@ class Writer:
         self._revised, self._taken = 0, dict[str, int]()
         self.revision = 0
         """Grows with each commit that changed an object."""
+        self.rewrites = 0
         self.is_settling = False
         """Whether a coming and a going in the last commit may yet turn out to be one move."""
         self.changed, self.has_work = threading.Event(), threading.Event()
@@ -106,7 +107,7 @@ class Writer:
             self.db.renew()
             self.db.commit()
             self._load()
-            self.revision += 1
+            self.revision, self.rewrites = self.revision + 1, self.rewrites + 1
             self.changed.set()
             return result
 

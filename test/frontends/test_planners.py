@@ -177,3 +177,28 @@ def test_with_write_the_server_adds_and_leaves_the_file_to_others_meanwhile(file
     serve(file, session, "--write", "--agent", "cook")
     with SpatialMemory(file) as memory:
         assert (memory.check(), [event.source for event in memory.events()]) == ([], ["robot"])
+
+
+def test_the_commands_that_correct_and_forget(file):
+    def once(*arguments):
+        done = CliRunner().invoke(app, [*map(str, arguments), "--json"], catch_exceptions=False)
+        return json.loads(done.stdout)
+
+    (mug,) = once("rename", file, "the mug", "Vase", "--by", "Anna")["object_ids"]
+    answers = [result("ask", file, f"where is the {name}?") for name in ("vase", "red vase")]
+    assert [(a["status"], a["matches"][0]["object_id"]) for a in answers] == [("answered", mug)] * 2
+    with SpatialMemory(file) as memory:
+        assert memory.ask("where is the mug?", thorough=False).status == "unknown"
+    assert once("reject", file, "book")["id"] == once("undo", file)["id"]
+    assert once("pin", file, "vase")["kind"] == "pin"
+    assert [(c["kind"], c["undone"]) for c in result("corrections", file)][1:] == [("reject", True), ("pin", False)]
+    assert result("consolidate", file, "--budget-mb", 100)["budget_mb"] == 100
+    assert "Give --yes to forget vase" in error("forget", file, "--object", mug)
+    assert once("forget", file, "--object", mug, "--yes")["object_ids"] == [mug]
+    assert b"vase" not in file.read_bytes()
+    assert result("ask", file, "where is the table?")["status"] == "answered"
+    assert [
+        zone["name"] for zone in once("zones", file, "--region", "1.3,1.1,0,2.3,2.1,2", "--name", "a", "--yes")
+    ] == ["a"]
+    assert sorted(thing["label"] for thing in result("objects", file)) == ["book", "table"]
+    assert (once("zones", file, "--lift", "a"), result("check", file)["ok"]) == ([], True)

@@ -16,6 +16,7 @@ from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
+from memory_nodes import upkeep
 from memory_nodes.errors import InputError, SpatialMemoryError, StoreError
 from memory_nodes.frontends.ros import detections, services, standard
 from memory_nodes.frontends.ros.alerts import Alerts
@@ -37,7 +38,7 @@ from memory_nodes.sources.ros.feed import Feed
 
 log = logging.getLogger("memory_nodes")
 
-_TICK_S = 0.1
+_TICK_S, _TIDY_S = 0.1, 10
 
 
 class MemoryNode(LifecycleNode):
@@ -154,6 +155,7 @@ class MemoryNode(LifecycleNode):
         stack.callback(topics.close)
         stack.enter_context(_repeating(topics.publish_objects, _TICK_S, self.memory.writer.changed))
         stack.enter_context(_repeating(topics.publish_maps, 2 * _TICK_S))
+        stack.enter_context(_repeating(self._tidy, _TIDY_S))
         stack.callback((alerts := Alerts(self)).close)
         stack.enter_context(_repeating(alerts.publish, 3 * _TICK_S))
         if topic := self.memory.settings.node.path_topic:
@@ -184,6 +186,10 @@ class MemoryNode(LifecycleNode):
         reply.success = outcome == TransitionCallbackReturn.SUCCESS
         reply.message = "Paused." if request.data else "Resumed." if reply.success else "The log says why not."
         return reply
+
+    def _tidy(self) -> None:
+        """It holds up the frames for some seconds, so the routine waits until the robot is at rest."""
+        upkeep.tidy(self.memory.memory(), routinely=self.memory.writer.is_at_rest and not self._errands.is_running)
 
     def _report(self) -> None:
         memory, intake = self.memory, self._intake

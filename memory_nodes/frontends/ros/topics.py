@@ -106,7 +106,7 @@ class Topics:
     def publish_maps(self) -> None:
         """The grid and the cloud, once the map has something in it."""
         memory, header = self._memory, self._node.header
-        version, period = (memory.status.used, memory.frame), memory.settings.node.map_period_s
+        version, period = (memory.status.used, memory.writer.rewrites, memory.frame), memory.settings.node.map_period_s
         with suppress(InputError):
             self._cloud.update(version, lambda: standard.cloud(header(), *memory.voxels().surface()), period)
             self._grid.update(version, self._nav2_grid, period)
