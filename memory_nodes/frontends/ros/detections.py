@@ -15,7 +15,7 @@ TOPIC = "detections"
 _OUTLINE = np.array([(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0)]) / 2
 
 
-def subscribe(intake: Intake, topic: str, memory: LiveMemory) -> None:
+def subscribe(intake: Intake, topic: str, memory: LiveMemory, robot: str) -> None:
     """Boxes are in the pixels of a colour topic that the memory uses, and carry that image's header."""
     try:
         from vision_msgs.msg import Detection2DArray
@@ -34,7 +34,7 @@ def subscribe(intake: Intake, topic: str, memory: LiveMemory) -> None:
                 for best, pixels in boxes
                 if np.isfinite(pixels).all()
             ]
-            memory.writer.detected(camera.name, stamp_of(message), found)
+            memory.detected(robot, camera.name, stamp_of(message), found)
 
     intake.node.create_subscription(Detection2DArray, topic, receive, qos_profile_sensor_data)
 

@@ -26,18 +26,25 @@ class Diagnostics:
         self._sent, self._said = 0.0, dict[str, float]()
         self._chosen: list[str] = []
 
-    def update(self, memory: LiveMemory, feed: Feed | None) -> None:
-        """`feed` is None while the node is paused or inactive."""
+    def update(self, memory: LiveMemory, feeds: dict[str, Feed]) -> None:
+        """`feeds` are by robot. There are none while the node is paused or inactive."""
         now, status = time.monotonic(), memory.status
         if now - self._sent < _EVERY_S:
             return
-        chosen = [line for camera in feed.cameras for line in camera.description()] if feed else []
+        chosen = [_of(r, line) for r, feed in feeds.items() for camera in feed.cameras for line in camera.description()]
         for line in chosen if chosen != self._chosen else ():
             log.info("%s", line)
         self._sent, self._chosen = now, chosen
 
-        errors = [text for text in (status.failure, feed and (feed.problem or status.trouble)) if text]
-        warnings = [text for text in (status.perception, *(feed.warnings if feed else ())) if text]
+        own = {robot: status.robots.get(robot, status) for robot in feeds}
+        faults = [
+            _of(r, text) for r, feed in feeds.items() if (text := feed.problem or own[r].trouble or status.trouble)
+        ]
+        remarks = [_of(r, text) for r, feed in feeds.items() for text in (*feed.warnings, own[r].clock) if text]
+        # While any robot feeds the memory, the node does its job.
+        fatal, minor = (faults, []) if len(faults) == len(feeds) else ([], faults)
+        errors = [text for text in (status.failure, *fatal) if text]
+        warnings = [text for text in (status.perception, *minor, *remarks) if text]
         self._said = {text: said for text, said in self._said.items() if now - said < _REPEAT_S}
         for text in errors + warnings:
             if self._said.setdefault(re.sub(r"\d+", "", text), now) == now:
@@ -48,6 +55,7 @@ class Diagnostics:
             "frames received": status.received,
             "frames used": status.used,
             **{f"dropped: {reason}": count for reason, count in dict(status.dropped).items()},
+            **{f"frames used: {robot}": each.used for robot, each in status.robots.items()},
             "looks": status.looks,
             "looks waiting": status.looks_waiting,
             "looks given up": status.looks_given_up,
@@ -55,7 +63,7 @@ class Diagnostics:
             "input": "; ".join(chosen),
             "memory": memory.path,
         }
-        fine = "Paused." if feed is None else "Running." if chosen else "Looking for cameras and poses."
+        fine = "Paused." if not feeds else "Running." if chosen else "Looking for cameras and poses."
         report = DiagnosticStatus(
             level=DiagnosticStatus.ERROR if errors else DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK,
             name=self._node.get_fully_qualified_name().lstrip("/"),
@@ -66,3 +74,7 @@ class Diagnostics:
         message = DiagnosticArray(status=[report])
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
+
+
+def _of(robot: str, text: str) -> str:
+    return f"{robot}: {text}" if robot else text

@@ -18,13 +18,13 @@ from tf2_msgs.msg import TFMessage
 
 from memory_nodes import upkeep
 from memory_nodes.errors import InputError, SpatialMemoryError, StoreError
-from memory_nodes.frontends.ros import detections, services, standard
+from memory_nodes.frontends.ros import services, standard
 from memory_nodes.frontends.ros.alerts import Alerts
+from memory_nodes.frontends.ros.crew import Crew
 from memory_nodes.frontends.ros.diagnostics import Diagnostics
 from memory_nodes.frontends.ros.errands import Errands
 from memory_nodes.frontends.ros.find import find
 from memory_nodes.frontends.ros.go_to import go_to
-from memory_nodes.frontends.ros.intake import Intake
 from memory_nodes.frontends.ros.looks import RemoteEyes
 from memory_nodes.frontends.ros.parameters import Parameters, memory_path
 from memory_nodes.frontends.ros.paths import Paths
@@ -58,7 +58,7 @@ class MemoryNode(LifecycleNode):
             without=("rate_hz", "align"),
         )
         self._memory: LiveMemory | None = None
-        self._intake: Intake | None = None
+        self._intake: Crew | None = None
         self._configured, self._active, self._watching = ExitStack(), ExitStack(), ExitStack()
         self._is_active = self._paused = False
         self._changing = threading.RLock()
@@ -170,10 +170,8 @@ class MemoryNode(LifecycleNode):
         if not self._is_active or self._paused or self._intake:
             return
         memory, stack = self.memory, self._watching
-        intake = Intake(self, memory.feed(), memory.settings.source)
+        intake = Crew(self, memory)
         stack.enter_context(intake.running())
-        if memory.settings.node.perception == "detections":
-            detections.subscribe(intake, self.resolve_topic_name(detections.TOPIC), memory)
         self._intake, self._levelled = intake, False
         memory.pause(False)
         stack.callback(memory.pause, True)
@@ -194,7 +192,7 @@ class MemoryNode(LifecycleNode):
     def _report(self) -> None:
         memory, intake = self.memory, self._intake
         memory.tick()
-        self._diagnostics.update(memory, intake.feed if intake else None)
+        self._diagnostics.update(memory, intake.feeds if intake else {})
         if intake and not self._levelled and memory.world_frame not in (None, memory.frame):
             self._levelled, header = True, Header(frame_id=memory.world_frame)
             level = standard.transform(header, memory.frame, invert(memory.world_from_source))
