@@ -8,7 +8,14 @@ import typer
 
 from memory_nodes import upkeep
 from memory_nodes.errors import InputError, SpatialMemoryError
-from memory_nodes.frontends import backup_commands, planner_commands, pose_commands, terminal, upkeep_commands
+from memory_nodes.frontends import (
+    backup_commands,
+    fleet_commands,
+    planner_commands,
+    pose_commands,
+    terminal,
+    upkeep_commands,
+)
 from memory_nodes.frontends.commands import (
     TIME,
     Agent,
@@ -31,6 +38,7 @@ app = typer.Typer(
 )
 app.add_typer(backup_commands.app)
 app.add_typer(upkeep_commands.app)
+app.add_typer(fleet_commands.app)
 app.add_typer(planner_commands.app)
 app.add_typer(pose_commands.app)
 
