@@ -15,6 +15,7 @@ from benchmarks.figures import WALKS, Figure, at_most, noted
 from benchmarks.table import visits
 from memory_nodes import Frame, SpatialMemory
 from memory_nodes.records import DAY
+from memory_nodes.store import stays
 from memory_nodes.upkeep.merging import merge
 
 
@@ -34,12 +35,11 @@ def run(data: Path, seed: int) -> list[Figure]:
             )
             memory, costs = _merged(Path(folder, name), frames[::2], later)
             with memory, SpatialMemory(Path(folder, name, "0.db")) as first:
-                known = [memory.object(found.id) for found in first.objects()]
-                figures += [
-                    *costs,
-                    noted(f"{name}: objects of the first robot", len(known)),
-                    *unchanged(name, memory, known),
-                ]
+                ids = {stays.object_of(memory.db, found.id) for found in first.objects()}
+                known = [found for found in memory.objects() if found.id in ids]
+                figures += [*costs, noted(f"{name}: objects of the first robot", len(ids))]
+                figures += [noted(f"{name}: of those, now in doubt", len(ids) - len(known))]
+                figures += unchanged(name, memory, known)
     return figures
 
 
