@@ -3,6 +3,7 @@
 A path is too sparse to interpolate, but its difference from the reported poses changes slowly. So that is interpolated.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.trajectories import Trajectory, apart, blend, matrices, rows_of
+from memory_nodes.history.clock import robot_of
 from memory_nodes.history.trail import LONGEST_LEG
 from memory_nodes.records import SECOND, Anchor
 from memory_nodes.store import trails
@@ -58,7 +60,11 @@ def proposals(db: Database, path: Trajectory) -> dict[str, Proposal]:
             causes.append(str(error))
     if causes and not found:
         raise InputError(f"These poses are not of the way that the memory saw: {causes[0]}")
-    return found
+    # Another robot may have moved alike at the time, or stood still. The path is of the one that it lies nearest to.
+    robots: dict[str, dict[str, Proposal]] = defaultdict(dict)
+    for key, proposal in found.items():
+        robots[robot_of(proposal.anchor.camera)][key] = proposal
+    return min(robots.values(), key=lambda own: float(np.median([p.change_m for p in own.values()])), default={})
 
 
 def _of_visit(db: Database, path: Trajectory, visit: Visit, world_from_source: Array) -> list[Proposal]:
