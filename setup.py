@@ -35,13 +35,14 @@ setup(
         "torch>=2.4",
         "transformers>=5",
         "typer>=0.12",
+        "viser>=1.1,<1.2",
         "zstandard>=0.20",
     ],
     extras_require={
         "ray": ["ray>=2.40"],
         "dev": [
             *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff"),
-            *("ray>=2.40", "types-PyYAML"),
+            *("playwright", "ray>=2.40", "types-PyYAML"),
             "open3d>=0.19; platform_machine == 'x86_64'",
         ],
     },

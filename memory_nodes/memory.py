@@ -310,9 +310,9 @@ class SpatialMemory:
             return self._voxels[1]
 
     def export(self, out: str | os.PathLike[str], at: int | None = None) -> None:
-        """Write a `.ply` cloud, a Nav2 `.yaml` map, a `.json` or `.graphml` scene graph, or a `.md` report.
+        """Write the map (`.ply`, `mesh.ply`, Nav2's `.yaml`, a `.png` plan) or the graph, by the name's ending.
 
-        The last three can be as of a time.
+        The graph's forms (`.json`, `.graphml`, `.md`, and `.csv` for the events) can be as of a time.
         """
         from memory_nodes.export.files import export
 

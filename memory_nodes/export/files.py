@@ -34,7 +34,9 @@ def export(
         return voxels()
 
     formats: dict[str, Callable[[], dict[Path, bytes]]] = {
-        ".ply": lambda: {out: maps.ply(mapped())},
+        ".ply": lambda: {out: (maps.mesh if out.name.lower().endswith("mesh.ply") else maps.ply)(mapped())},
+        ".png": lambda: {out: _plan(mapped(), objects, events, rooms)},
+        ".csv": lambda: {out: graphs.as_csv(events)},
         ".yaml": lambda: dict(zip((picture, out), maps.nav2(mapped(), picture.name), strict=True)),
         ".json": lambda: {out: graphs.as_json(objects, events, rooms, db.fact("world_frame"))},
         ".graphml": lambda: {out: graphs.graphml(objects)},
@@ -44,6 +46,13 @@ def export(
         raise InputError(f"Cannot tell a format from the name {out}. End it in one of {', '.join(formats)}.")
     for path, content in formats[out.suffix.lower()]().items():
         write_file(path, content, db.path)
+
+
+def _plan(voxels: "VoxelMap", objects: list[Object], events: list[Event], rooms: list[Room]) -> bytes:
+    from memory_nodes.export.overview import floor_plan
+    from memory_nodes.export.pictures import encoded
+
+    return encoded(floor_plan(voxels, objects, events, rooms), ".png")
 
 
 def write_file(path: Path, content: bytes, memory: Path) -> None:

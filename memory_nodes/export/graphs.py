@@ -1,14 +1,17 @@
-"""The scene graph as JSON, GraphML and Markdown."""
+"""The scene graph as JSON, GraphML and Markdown, and its events as CSV."""
 
+import csv
 import io
 import json
 import re
+from datetime import datetime, timezone
 
 from memory_nodes.export.plain import plain
 from memory_nodes.history.atlas import Room
 from memory_nodes.history.events import Event
 from memory_nodes.history.listing import Object
 from memory_nodes.history.sentences import moment
+from memory_nodes.records import SECOND
 
 
 def as_json(objects: list[Object], events: list[Event], rooms: list[Room], world_frame: str | None) -> bytes:
@@ -44,6 +47,22 @@ def markdown(objects: list[Object], events: list[Event]) -> bytes:
         )
     lines += ["", "# Events", "", *([f"- {escaped(event.text)}" for event in events] or ["None."])]
     return "\n".join([*lines, ""]).encode()
+
+
+def as_csv(events: list[Event]) -> bytes:
+    """A row for each. A text that a spreadsheet would run as a formula gets a leading quote."""
+    writer, times = csv.writer(text := io.StringIO()), ("after", "before", "noticed")
+    places = (f"{end}_{axis}" for end in ("from", "to") for axis in "xyz")
+    writer.writerow(["kind", "object_id", "label", *times, *places, "state", "actor", "source", "seen_by", "text"])
+    for e in events:
+        when = (
+            datetime.fromtimestamp(getattr(e, key) / SECOND, timezone.utc).isoformat("T", "milliseconds")
+            for key in times
+        )
+        where = (value for end in (e.origin, e.destination) for value in end or [None] * 3)
+        row = e.kind, e.object_id, e.label, *when, *where, e.state, e.actor, e.source, e.seen_by, e.text
+        writer.writerow(re.sub(r"^(?=[=+\-@\t\r])", "'", cell) if isinstance(cell, str) else cell for cell in row)
+    return text.getvalue().encode("utf-8-sig")
 
 
 def escaped(words: str) -> str:

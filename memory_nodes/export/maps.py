@@ -1,10 +1,12 @@
-"""The voxel map as a PLY cloud and as a Nav2 map."""
+"""The voxel map as a PLY cloud or mesh, and as a Nav2 map."""
 
 import json
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from memory_nodes.geometry.arrays import Array
 from memory_nodes.mapping.grid import FREE, OCCUPIED, occupancy_grid
 
 if TYPE_CHECKING:
@@ -13,14 +15,34 @@ if TYPE_CHECKING:
 
 def ply(voxels: "VoxelMap") -> bytes:
     """One coloured point per occupied voxel."""
+    return _ply(*voxels.surface(), None)
+
+
+def mesh(voxels: "VoxelMap") -> bytes:
+    """Two triangles for each open side of an occupied voxel. Corners are shared, and have their voxels' mean colour."""
     points, colours = voxels.surface()
+    size, quads, tints = voxels.voxel_m, [], []
+    for axis, side in product(range(3), (0, 1)):
+        is_open = voxels.occupancy(points + (2 * side - 1) * size * np.eye(3)[axis]) <= 0
+        square = np.roll([(side, 0, 0), (side, 1, 0), (side, 1, 1), (side, 0, 1)][:: 2 * side - 1], axis, axis=1)
+        quads.append(np.floor(points[is_open, None] / size).astype(np.int64) + square)
+        tints.append(np.repeat(colours[is_open], 4, axis=0))
+    corners, numbers, counts = np.unique(np.concatenate(quads).reshape(-1, 3), False, True, True, 0)
+    np.add.at(sums := np.zeros((len(corners), 3)), numbers.ravel(), np.concatenate(tints))
+    return _ply(corners * size, sums / counts[:, None], numbers.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
+def _ply(points: Array, colours: Array, triangles: Array | None) -> bytes:
     vertices = np.empty(len(points), [("point", "<f8", 3), ("colour", "u1", 3)])
     vertices["point"], vertices["colour"] = points, colours
     fields = [f"double {axis}" for axis in "xyz"] + [f"uchar {channel}" for channel in ("red", "green", "blue")]
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}"]
-    return (
-        "\n".join([*header, *(f"property {field}" for field in fields), "end_header\n"]).encode() + vertices.tobytes()
-    )
+    header += [f"property {field}" for field in fields]
+    faces = np.empty(0 if triangles is None else len(triangles), [("count", "u1"), ("corners", "<i4", 3)])
+    if triangles is not None:
+        faces["count"], faces["corners"] = 3, triangles
+        header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
+    return "\n".join([*header, "end_header\n"]).encode() + vertices.tobytes() + faces.tobytes()
 
 
 def nav2(voxels: "VoxelMap", image_name: str) -> tuple[bytes, bytes]:

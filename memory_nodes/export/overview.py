@@ -1,9 +1,9 @@
-"""One picture of a memory: the map from above, and the keyframes of what changed."""
+"""Pictures of a memory from above: a floor plan, and one with the keyframes of what changed."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from memory_nodes.export.pictures import outlined
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.history.atlas import Room
 from memory_nodes.history.events import Event
 from memory_nodes.history.listing import Object
 from memory_nodes.history.sentences import moment
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 _SIDE, _TILE, _MOST_EVENTS = 800, (266, 200), 4
 _PAPER, _INK = (250, 250, 248), (30, 30, 35)
-_COLOURS = {"moved": (0, 95, 220), "appeared": (0, 140, 60), "disappeared": (215, 40, 40)}
+_COLOURS = {"moved": (0, 95, 220), "appeared": (0, 140, 60), "disappeared": (215, 40, 40), "changed": (150, 60, 190)}
+_MOST_TRAILS = 12
+_Captions: TypeAlias = list[tuple[tuple[int, int], str, tuple[int, int, int]]]
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,11 @@ class _Plan:
 
     middle: Array
     scale: float
+    side: int
 
-    def pixel(self, position: Sequence[float]) -> tuple[int, int]:
+    def pixel(self, position: Sequence[float] | Array) -> tuple[int, int]:
         x, y = (position[:2] - self.middle) * self.scale
-        return round(_SIDE / 2 + x), round(_SIDE / 2 - y)
+        return round(self.side / 2 + x), round(self.side / 2 - y)
 
 
 def overview(
@@ -43,27 +47,43 @@ def overview(
 ) -> Array:
     """An RGB picture. Beside the map, each of the latest events has a row: the old place, then the new."""
     canvas = np.full((_SIDE, _SIDE + 2 * _TILE[0], 3), _PAPER, np.uint8)
-    present = [found for found in objects_at(None) if found.status == "present"]
-    plan = _draw_map(canvas, voxels)
-    labels = {(plan.pixel(found.position), found.label): _INK for found in present}
-    captions = []
+    plan, captions = _draw_map(canvas, voxels), []
     for row, event in enumerate(sorted(events, key=lambda event: event.kind == "moved")[-_MOST_EVENTS:][::-1]):
         for column, (place, time) in enumerate(((event.origin, event.after), (event.destination, event.before))):
             corner = _SIDE + column * _TILE[0], row * _TILE[1]
             then = (o for o in objects_at(time if column == 0 else None) if o.id == event.object_id)
             if place and (found := next(then, None)):
-                canvas[corner[1] :, corner[0] :][: _TILE[1] - 2, : _TILE[0] - 2] = _tile(
+                canvas[corner[1] :, corner[0] :][: _TILE[1] - 2, : _TILE[0] - 2] = tile(
                     picture_of(found.keyframe_id), found.box
                 )
             state = f"{event.label} {event.kind}" if column else event.label if place else "place seen empty"
             captions.append((corner, f"{moment(time)[11:16]}  {state}", _COLOURS[event.kind] if column else _INK))
+    return _annotated(canvas, plan, objects_at(None), events, captions)
+
+
+def floor_plan(voxels: "VoxelMap", objects: list[Object], events: list[Event], rooms: list[Room]) -> Array:
+    """An RGB picture of the lowest floor, with its rooms, its objects, and the trails of the latest changes."""
+    canvas = np.full((2 * _SIDE, 2 * _SIDE, 3), _PAPER, np.uint8)
+    plan, upstairs = _draw_map(canvas, voxels), {room.id for room in rooms if room.floor}
+    objects = [found for found in objects if found.room_id not in upstairs]
+    own, rooms = {found.id for found in objects}, [room for room in rooms if room.id not in upstairs]
+    image = Image.fromarray(canvas)
+    for room in rooms:
+        where, font = plan.pixel(np.array(room.position)), ImageFont.load_default(22)
+        ImageDraw.Draw(image).text(where, room.name.upper(), (110, 110, 125), font, "mm")
+    latest = [event for event in events if event.object_id in own][-_MOST_TRAILS:]
+    return _annotated(np.array(image), plan, objects, latest, [])
+
+
+def _annotated(canvas: Array, plan: _Plan, objects: list[Object], events: list[Event], captions: _Captions) -> Array:
+    labels = {(plan.pixel(found.position), found.label): _INK for found in objects if found.status == "present"}
     for event in events:
         ends = [plan.pixel(place) for place in (event.origin, event.destination) if place]
         labels[ends[-1], event.label] = _COLOURS[event.kind]
         for colour, width in ((_PAPER, 6), (_COLOURS[event.kind], 3)) if len(ends) == 2 else ():
             cv2.arrowedLine(canvas, *ends, colour, width, cv2.LINE_AA, tipLength=18 / max(math.dist(*ends), 18))
     image = Image.fromarray(canvas)
-    _write(ImageDraw.Draw(image), labels, captions)
+    _write(ImageDraw.Draw(image), labels, captions, plan.side)
     return np.asarray(image)
 
 
@@ -71,15 +91,15 @@ def _draw_map(canvas: Array, voxels: "VoxelMap") -> _Plan:
     """The highest voxel of each column below head height."""
     points, colours = voxels.surface()
     low, high = np.percentile(points, [0.5, 99.5], axis=0) if len(points) else np.zeros((2, 3))
-    plan = _Plan((low + high)[:2] / 2, _SIDE / float((high - low)[:2].max() + 0.9))
+    plan = _Plan((low + high)[:2] / 2, len(canvas) / float((high - low)[:2].max() + 0.9), len(canvas))
     for i in np.argsort(points[:, 2]):
         if points[i, 2] < low[2] + 1.8:
             corners = (plan.pixel(points[i] + side * voxels.voxel_m / 2) for side in (-1, 1))
-            cv2.rectangle(canvas[:, :_SIDE], *corners, (0.75 * colours[i] + 60).tolist(), cv2.FILLED)
+            cv2.rectangle(canvas[:, : plan.side], *corners, (0.75 * colours[i] + 60).tolist(), cv2.FILLED)
     return plan
 
 
-def _tile(picture: Array, box: tuple[int, ...]) -> Array:
+def tile(picture: Array, box: tuple[int, ...]) -> Array:
     """The part of a keyframe round a thing."""
     whole = np.array(picture.shape[1::-1])
     size = np.minimum(np.multiply(_TILE, max(1, 1.5 * (np.subtract(box[2:], box[:2]) / _TILE).max())), whole).astype(
@@ -93,7 +113,8 @@ def _tile(picture: Array, box: tuple[int, ...]) -> Array:
 def _write(
     draw: ImageDraw.ImageDraw,
     labels: dict[tuple[tuple[int, int], str], tuple[int, int, int]],
-    captions: list[tuple[tuple[int, int], str, tuple[int, int, int]]],
+    captions: _Captions,
+    side: int,
 ) -> None:
     """A label goes to the first side of its dot where it covers no other."""
     font, taken = ImageFont.load_default(15), list[tuple[float, ...]]()
@@ -103,7 +124,7 @@ def _write(
         sides = [((x, y - 7), "md"), ((x, y + 7), "ma"), ((x + 8, y), "lm"), ((x - 8, y), "rm")]
         boxes = [draw.textbbox(at, text, font, anchor) for at, anchor in sides]
         clashes = [
-            sum(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for b in taken) + (a[0] < 0 or a[2] > _SIDE)
+            sum(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for b in taken) + (a[0] < 0 or a[2] > side)
             for a in boxes
         ]
         best = int(np.argmin(clashes))

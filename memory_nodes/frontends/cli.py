@@ -28,6 +28,7 @@ from memory_nodes.frontends.commands import (
     print_json,
 )
 from memory_nodes.frontends.options import settings_from, time_from, with_settings
+from memory_nodes.frontends.viewer import commands as viewer_commands
 from memory_nodes.settings import LanguageSettings, ModelSettings, Settings, SourceSettings
 
 app = typer.Typer(
@@ -36,6 +37,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.add_typer(viewer_commands.app)
 app.add_typer(backup_commands.app)
 app.add_typer(upkeep_commands.app)
 app.add_typer(fleet_commands.app)
@@ -179,7 +181,12 @@ def caption(file: File, as_json: Json = False, **options: Any) -> None:
 @app.command()
 def export(
     file: File,
-    out: Annotated[Path, typer.Argument(help="A .ply, .yaml (Nav2), .json, .graphml or .md file.", show_default=False)],
+    out: Annotated[
+        Path,
+        typer.Argument(
+            help="A .ply, mesh.ply, .yaml (Nav2), .png, .json, .graphml, .md or .csv file.", show_default=False
+        ),
+    ],
     at: At = None,
     as_json: Json = False,
 ) -> None:

@@ -1,5 +1,7 @@
+import csv
 import json
 from dataclasses import replace
+from datetime import datetime
 
 import cv2
 import networkx as nx
@@ -8,7 +10,7 @@ import pytest
 import yaml
 
 from memory_nodes.errors import InputError
-from memory_nodes.export.graphs import markdown
+from memory_nodes.export.graphs import as_csv, markdown
 from test.home import MUG, PHONE, Home
 from test.scenes import ROOM, look_at, orbit
 
@@ -96,3 +98,35 @@ def test_an_export_never_replaces_the_memory(tmp_path):
     home = Home(tmp_path / "memory.json")
     with home.memory, pytest.raises(InputError, match="itself"):
         home.memory.export(home.path)
+
+
+def test_open3d_reads_the_mesh_and_its_faces_look_outward(lived_in, tmp_path):
+    o3d = pytest.importorskip("open3d", reason="Open3D has no wheel for this machine", exc_type=ImportError)
+    lived_in.memory.export(tmp_path / "home.mesh.ply")
+    mesh, voxels = o3d.io.read_triangle_mesh(str(tmp_path / "home.mesh.ply")), lived_in.memory.voxels()
+    a, b, c = np.asarray(mesh.vertices)[np.asarray(mesh.triangles)].transpose(1, 0, 2)
+    assert (a * np.cross(b, c)).sum() / 6 == pytest.approx(len(voxels.surface()[0]) * 0.05**3)
+    assert mesh.has_vertex_colors()
+
+
+def test_a_spreadsheet_gets_the_events_and_no_formula(lived_in, tmp_path):
+    lived_in.memory.export(tmp_path / "events.csv")
+    (row,) = csv.DictReader((tmp_path / "events.csv").read_text(encoding="utf-8-sig").splitlines())
+    (event,) = lived_in.memory.events()
+    assert (row["kind"], row["text"], row["to_x"], float(row["from_x"])) == (
+        event.kind,
+        event.text,
+        "",
+        event.origin[0],
+    )
+    assert datetime.fromisoformat(row["before"]).timestamp() == pytest.approx(event.before / 1e9, abs=0.002)
+    odd = as_csv([replace(event, label='=HYPERLINK("x"), y')]).decode("utf-8-sig")
+    assert next(csv.DictReader(odd.splitlines()))["label"] == '\'=HYPERLINK("x"), y'
+
+
+def test_the_floor_plan_marks_what_has_gone(lived_in, tmp_path):
+    lived_in.memory.export(tmp_path / "plan.png")
+    picture = cv2.imread(str(tmp_path / "plan.png"))[..., ::-1]
+    rows, columns = np.nonzero((picture == (215, 40, 40)).all(axis=2))
+    assert picture.shape == (1600, 1600, 3)
+    assert np.hypot(rows.mean() - 800, columns.mean() - 800) < 150

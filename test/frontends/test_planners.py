@@ -6,7 +6,7 @@ import io
 import json
 import os
 import shutil
-from dataclasses import astuple, replace
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -14,38 +14,21 @@ from mcp import Client, StdioServerParameters
 from PIL import Image
 from typer.testing import CliRunner
 
-from memory_nodes import Settings, SpatialMemory
+from memory_nodes import SpatialMemory
 from memory_nodes.errors import SpatialMemoryError
 from memory_nodes.frontends.cli import app
-from memory_nodes.models.loading import load_encoder
-from memory_nodes.perception.perceiver import Perceiver
 from memory_nodes.store.pictures import compress
 from test.frontends.command import COMMAND, error
-from test.home import BOOK, MUG, WORDS, Home
+from test.frontends.encoded import encoded_home
+from test.home import BOOK, MUG
 from test.scenes import CAMERA, ROOM, orbit, render
 
 SCENE = [*ROOM, MUG, BOOK]
 
 
-class NamedByTheEncoder:
-    """Each true sighting gets the real encoder's vector of its name, so that the real encoder can be asked."""
-
-    def __init__(self, networks):
-        self.encoder, self.perceiver = load_encoder(Settings().models), Perceiver(networks, networks, WORDS, 5.0)
-        self.model = self.encoder.name
-
-    def look(self, frame):
-        look = self.perceiver.look(frame)
-        vectors = self.encoder.embed_texts(["room", *(next(iter(s.votes)) for s in look.sightings)], remember=True)
-        sightings = [replace(s, embedding=vector) for s, vector in zip(look.sightings, vectors[1:], strict=True)]
-        return replace(look, sightings=sightings, embedding=vectors[0])
-
-
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("planners") / "home.db")
-    home.memory.close()
-    home.memory = SpatialMemory(home.path, write=True, eyes=NamedByTheEncoder(home.networks))
+    home = encoded_home(tmp_path_factory.mktemp("planners") / "home.db")
     home.watch(SCENE, orbit(70, 1.9, first=-0.5))
     home.memory.close()
     return home.path

@@ -1,13 +1,11 @@
 """Objects for RViz: boxes, labels, and trails from place to place."""
 
-import colorsys
-import zlib
-
 import numpy as np
 from geometry_msgs.msg import Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from memory_nodes.export.tableau import hue
 from memory_nodes.frontends.ros.standard import point
 from memory_nodes.history.events import Event
 from memory_nodes.history.listing import Object
@@ -21,7 +19,7 @@ def markers(header: Header, objects: list[Object], events: list[Event]) -> Marke
     found = [Marker(header=header, action=Marker.DELETEALL)]
     for number, thing in enumerate(objects):
         gone = thing.status == "absent"
-        red, green, blue = colorsys.hsv_to_rgb(zlib.crc32(thing.label.encode()) / 2**32, 0.1 if gone else 0.7, 1.0)
+        red, green, blue = (0.9 if gone else part / 204 for part in hue(thing.label))
         box, label, trail = (
             Marker(header=header, ns=name, id=number, type=kind, color=ColorRGBA(r=red, g=green, b=blue, a=alpha))
             for name, kind, alpha in (
