@@ -12,9 +12,9 @@ from benchmarks.figures import INTRINSICS, WALKS
 from memory_nodes.errors import SpatialMemoryError
 
 _MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed", "live": "live"}
-_MODULES |= {"merging": "merging", "cluster": "cluster"}
 _MODULES |= {"home": "home.scores", "questions": "questions", "planning": "planning", "endurance": "endurance"}
-_MODULES |= {name: name for name in ("relocalising", "waking", "month", "crashes", "paging", "closures", "cluster")}
+_MODULES |= {name: name for name in ("relocalising", "waking", "month", "crashes", "paging", "closures")}
+_MODULES |= {name: name for name in ("merging", "cluster")}
 
 
 def main() -> None:

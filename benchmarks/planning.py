@@ -1,4 +1,4 @@
-"""What a planner gets: searches and contexts in the reporting homes, relocalisation, and the trigger."""
+"""What a planner gets: searches and contexts in a reporting home, relocalisation, and the trigger."""
 
 import os
 import time
@@ -40,10 +40,8 @@ class Tally:
 
 
 def run(data: Path, seed: int) -> list[Figure]:
-    """The seed picks further homes, and the half of each recording that is held out."""
-    tally = Tally()
-    for home in REPORTING_SEEDS:
-        live_through(recorded(Simulation(home + len(REPORTING_SEEDS) * seed)), tally)
+    """The seed picks the home, and the half of each recording that is held out."""
+    live_through(recorded(Simulation(REPORTING_SEEDS[0] + seed)), tally := Tally())
     return [*figures(tally), *relocalising.run(data, seed), *waking.run(data, seed)]
 
 

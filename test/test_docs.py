@@ -56,7 +56,7 @@ def files(tmp_path_factory):
     return folder, ids, {"stamps_ns": stamps, "rows": rows}
 
 
-@pytest.mark.parametrize(("language", "lines"), examples())
+@pytest.mark.parametrize(("language", "lines"), list(examples()))
 def test_an_example_runs(files, language, lines, tmp_path, monkeypatch):
     folder, ids, names = files
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy"))

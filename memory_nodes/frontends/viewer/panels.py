@@ -39,7 +39,7 @@ def story(memory: SpatialMemory, object_id: str) -> str:
         changes = sorted([*rests, *((e.before - 1, e.text) for e in memory.events(object_id=object_id))], reverse=True)
         notes = [f"Note: {note.text}" for note in Planner(memory).notes(about=object_id)]
     title = f'<b style="font-size: 15px">{escape(thing.called)}</b> <span style="color: #667">{escape(found.id)}</span>'
-    where = f"{'Last seen' if found.status == 'present' else 'Gone; it was'} {found.place or 'here'}."
+    where = f"{'Last seen' if found.status == 'present' else 'Gone; it was'} {found.place}." * bool(found.place)
     lines = _lines([*notes, *(text for _, text in changes[:_MOST_LINES])])
     return f'<div id="story" style="{_BLOCK}">{title}<br>{escape(where)}{pictures}{lines}</div>'
 
