@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from memory_nodes.errors import InputError
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.trajectories import Trajectory, apart, blend, matrices, rows_of
-from memory_nodes.history.clock import robot_of
+from memory_nodes.graph.robots import robot_of
 from memory_nodes.history.trail import LONGEST_LEG
 from memory_nodes.records import SECOND, Anchor
 from memory_nodes.store import trails

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from memory_nodes import Planner, Settings, SpatialMemory, SpatialMemoryError
+from memory_nodes import Planner, Settings, SpatialMemory, SpatialMemoryError, upkeep
 from memory_nodes.errors import InputError, ModelError, StoreError
 from memory_nodes.perception.perceiver import Perceiver
 from test.home import BOOK, FRONT, MUG, PHONE, WORDS, Home
@@ -209,6 +209,22 @@ def test_a_file_of_the_second_format_opens_whole(tmp_path, write):
             ("appeared", None),
         ]
         assert (len(memory.voxels().surface()[0]), Planner(memory).notes(), Planner(memory).alerts()) == (2890, [], [])
+
+
+@pytest.mark.parametrize("write", [False, True])
+def test_a_file_of_the_third_format_opens_whole(tmp_path, write):
+    (path := tmp_path / "third.db").write_bytes(
+        lzma.decompress(Path(__file__).with_name("format-3.db.xz").read_bytes())
+    )
+    with SpatialMemory(path, write=write) as memory:
+        planner = Planner(memory, "cook")
+        assert (memory.check(), len(memory.voxels().surface()[0])) == ([], 2864)
+        assert [(e.kind, e.label, e.source) for e in memory.events()] == [
+            ("moved", "vase", None),
+            ("moved", "book", "robot"),
+        ]
+        assert ([note.text for note in planner.notes("wash")], len(planner.alerts())) == (["Hand wash only"], 2)
+        assert (upkeep.corrections(memory)[0].source, upkeep.zones(memory)[0].name) == ("Anna", "corner")
 
 
 def test_a_file_of_the_first_format_can_be_extended(first_format):

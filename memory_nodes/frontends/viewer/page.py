@@ -4,6 +4,7 @@ import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import viser
@@ -55,9 +56,9 @@ class Page:
         with gui.add_form(None) as form:
             self._question = gui.add_text("Ask", "", hint='Such as "where is the mug?"')
         self._answer = gui.add_html("")
-        self._slider = gui.add_slider("Time", 0, 1, 1, 1, marks=())
+        self._slider: Any = gui.add_slider("Time", 0, 1, 1, 1, marks=())
         self._clock, self._play = gui.add_html(""), gui.add_button("Replay")
-        self._floor = gui.add_dropdown("Floor", ["0"], visible=False)
+        self._floor: Any = gui.add_dropdown("Floor", ["0"], visible=False)
         self._story = gui.add_html(panels.say("Click on an object for its story."))
         form.on_submit(lambda _: later(self._ask))
         self._slider.on_update(lambda event: later(self._slide) if event.client else None)
