@@ -1,5 +1,6 @@
 # make        set up .venv/ with the library, the command and the development tools
-# make test   run all tests; test-core and test-ros are its halves, and PYTEST_ARGS="-k lost" narrows one
+# make test   run the tests; test-core and test-ros are its halves, and PYTEST_ARGS="-k lost" narrows one
+# make test-slow  run the few that `make test` leaves out for their time
 # make demo   build a memory of a small simulated home with the real networks, ask it questions, draw a picture
 # make bench  run the product and three baselines through days in simulated homes; BENCH_ARGS="--seeds 0" narrows it
 # make lint   check style, types and the order of imports between layers
@@ -24,7 +25,7 @@ define install_torch
 	|| echo 'No CPU build of torch is in reach, so the larger default build follows. TORCH_INDEX can name a source.' >&2
 endef
 
-.PHONY: install demo bench test test-core test-ros lint nodes
+.PHONY: install demo bench test test-core test-ros test-slow lint nodes
 
 install: .venv/.installed
 
@@ -39,7 +40,10 @@ test: install
 	$(MAKE) --jobs=2 --keep-going --output-sync=target test-core test-ros
 
 test-core: install
-	MAKEFLAGS= nice -n 19 $(BIN)/python -m pytest $(PYTEST_ARGS)
+	MAKEFLAGS= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST_ARGS)
+
+test-slow: install
+	$(BIN)/python -m pytest -m slow $(PYTEST_ARGS)
 
 test-ros: install
 	MAKEFLAGS= test/ros/workspace/enter python -m pytest -p no:cacheprovider test/ros $(PYTEST_ARGS)

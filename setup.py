@@ -42,7 +42,7 @@ setup(
         "ray": ["ray>=2.40"],
         "dev": [
             *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff"),
-            *("playwright", "ray>=2.40", "types-PyYAML"),
+            *("playwright", "pytest-xdist", "ray>=2.40", "types-PyYAML"),
             "open3d>=0.19; platform_machine == 'x86_64'",
         ],
     },

@@ -87,6 +87,7 @@ def test_building_and_asking_open_no_connection(table, tmp_path, monkeypatch):
     assert attempts == []
 
 
+@pytest.mark.slow
 def test_a_folder_and_both_kinds_of_bag_give_the_same_memory(shared_data, tmp_path):
     frames = list(islice(frames_of(shared_data / "tum_cabinet"), 12))
     frames = [replace(f, depth=np.round(f.depth * 1000) / np.float32(1000)) for f in frames]

@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
+@pytest.mark.slow
 def test_the_system_s_torch_and_numpy_are_kept(tmp_path):
     for name, version in (("torch", "2.5.0a0+872d972e41.nv24.8"), ("numpy", "1.26.4")):
         (info := tmp_path / "system" / f"{name}-{version}.dist-info").mkdir(parents=True)

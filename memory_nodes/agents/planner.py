@@ -18,7 +18,7 @@ from memory_nodes.planning.watches import Alert, alert_of, new_watch
 from memory_nodes.query.notes import current, notes_about, search_notes
 from memory_nodes.query.reference import rooms_called
 from memory_nodes.query.texts import agent_name
-from memory_nodes.records import ROBOT, Note, NoteKind, Position, Watch
+from memory_nodes.records import ROBOT, SECOND, Note, NoteKind, Position, Watch
 from memory_nodes.store import notes, watches
 
 if TYPE_CHECKING:
@@ -52,12 +52,16 @@ class Planner:
 
     def seek(
         self, what: str, driver: "Driver", budget_m: float = 100, cancelled: Callable[[], bool] = lambda: False,
-        now: int | None = None,
+        now: int | None = None, looked_s: float = 0,
     ) -> "Hunt":  # fmt: skip
-        """Have a robot search until it sees the thing, the budget is spent, or all likely places were seen empty."""
+        """Have a robot search until it sees the thing, the budget is spent, or all likely places were seen empty.
+
+        `looked_s` is how long it has been taking in its present view already.
+        """
         from memory_nodes.planning.seeking import seek
 
         (scout := self._scout(what, now)).require_thing()
+        scout.lately += round(looked_s * SECOND)
         return seek(scout, driver, budget_m, cancelled)
 
     def context(

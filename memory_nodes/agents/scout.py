@@ -27,6 +27,8 @@ class Scout:
 
     def __init__(self, memory: SpatialMemory, what: str, now: int | None, agent: str) -> None:
         self._memory, self._agent = memory, agent
+        self.lately = SECOND
+        """A sight this long before the search began counts as finding the thing."""
         with memory.reading() as known:
             self._began = memory.present(known, now)
             if self._began < known.time:
@@ -79,7 +81,7 @@ class Scout:
             fresh = [
                 fit
                 for fit in fits
-                if is_held(fit.thing) or (not fit.stay.report and fit.stay.last_seen > self._began - SECOND)
+                if is_held(fit.thing) or (not fit.stay.report and fit.stay.last_seen > self._began - self.lately)
             ]
             found = answer_with(selection, "answered", "", fresh[:1]).matches
             return next(iter(found), None), {fit.stay.id for fit in fits}

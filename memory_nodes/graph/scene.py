@@ -228,8 +228,8 @@ class Scene:
         if in_doubt and is_listed(stay):
             self._missing.setdefault(stay, (anchor.stamp, anchor.camera))
             self._moves.changed(anchor.stamp)
-        # That its place is empty now says nothing against a listed thing's having been there.
-        excused = verdict is Verdict.HIDDEN or (verdict is Verdict.GONE and is_listed(stay))
+        # That its place is empty now says nothing against a small listed thing's having been there.
+        excused = verdict is Verdict.HIDDEN or (verdict is Verdict.GONE and is_listed(stay) and stay.summary.is_handy)
         unproven = len(self._ledger.sightings(stay)) == 1 and not excused
         in_sight = (unproven or verdict.suggests_presence) and share_in_view(stay.summary, anchor) > 0.8
         if kept and in_sight and self._watch.novelty(stay, pose) > 0.02 and self._watch.range_ratio(stay, pose) < 1.3:

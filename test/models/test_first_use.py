@@ -115,6 +115,7 @@ def test_once_cached_no_socket_is_used(first):
     assert network_uses(first.env) == []
 
 
+@pytest.mark.slow
 def test_converting_again_uses_no_socket_and_gives_the_same_network(first, tmp_path):
     assert python(USE.format(NAME), first.env | {"SPATIAL_MEMORY_CACHE": tmp_path}).stdout == first.done.stdout
     assert list(tmp_path.glob("*/image.bin"))

@@ -66,6 +66,7 @@ def test_a_caption_is_scored_as_transformers_scores_it(folder):
     np.testing.assert_allclose(found.scores, expected.scores, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_each_box_gets_the_mask_of_the_disc_in_it(folder):
     rows, columns = np.mgrid[:240, :320]
     centres = np.array([(x, y) for x in (60, 160, 260) for y in (45, 120, 195)])

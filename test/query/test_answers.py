@@ -172,7 +172,7 @@ def test_names_and_owners_can_be_taught_and_taken_back(memory):
     assert ask(memory, "where is Ben's mug").status != "answered"
     memory.teach("", red)
     assert (memory.object(red).name, memory.object(blue).name, memory.check()) == (None, "Anna's Mug", [])
-    for name, cause in (("x" * 81, "80"), ("\0", "printable"), ("\udcff", "printable")):
+    for name, cause in (("x" * 81, "80"), ("\0", "control character"), ("\udcff", "not text")):
         with pytest.raises(InputError, match=cause):
             memory.teach(name, red)
 

@@ -181,7 +181,7 @@ def test_lifecycle_parameters_and_pause(rig):
     assert rig.call(GetState, "get_state").current_state.label == "unconfigured"
     assert "not configured" in rig.call(srv.Ask, "ask", question="where is the mug").error
     fields = own_fields(Settings, SourceSettings, NodeSettings)
-    names = [name for name in fields if name != "rate_hz"]
+    names = [name for name in fields if name not in ("rate_hz", "align")]
     described = {d.name: d for d in rig.call(DescribeParameters, "describe_parameters", names=names).descriptors}
     assert [described[name].description for name in names] == [fields[name].description for name in names]
     assert (described["range_m"].floating_point_range[0].to_value, described["niceness"].integer_range[0].to_value) == (

@@ -1,5 +1,6 @@
 """The action that searches for a thing. The library decides where to look, and Nav2 drives."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeAlias
@@ -54,7 +55,9 @@ class _Driver:
 def find(errand: Errand, result: Result) -> tuple[int, str]:
     """Search, and fill in the result."""
     planner, driver = Planner(errand.node.memory.memory(words=True)), _Driver(errand)
-    hunt = planner.seek(errand.request.what, driver, errand.request.budget, errand.should_stop)
+    began, request = time.monotonic(), errand.request
+    errand.node.memory.take_in(errand.should_stop)  # At rest, what is in view is confirmed only every few seconds.
+    hunt = planner.seek(request.what, driver, request.budget, errand.should_stop, looked_s=time.monotonic() - began)
     result.match, result.travelled = [messages.match(hunt.match)] if hunt.match else [], float(hunt.travelled)
     result.visited = [driver.message(viewpoint) for viewpoint in hunt.visited]
     result.containers = [planner_messages.lead(lead) for lead in hunt.containers]
