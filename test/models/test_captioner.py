@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 
 from memory_nodes import Settings
 from memory_nodes.models.captioners import load_captioner
