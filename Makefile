@@ -1,6 +1,6 @@
 # make        set up .venv/ with the library, the command and the development tools
 # make test   run the tests; test-core and test-ros are its halves, and PYTEST_ARGS="-k lost" narrows one
-# make test-slow  run the few that `make test` leaves out for their time
+# make test-slow  run those that `make test` leaves out for their time
 # make demo   build a memory of a small simulated home with the real networks, ask it questions, draw a picture
 # make bench  run the product and three baselines through days in simulated homes; BENCH_ARGS="--seeds 0" narrows it
 # make lint   check style, types and the order of imports between layers
@@ -43,7 +43,7 @@ test-core: install
 	MAKEFLAGS= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST_ARGS)
 
 test-slow: install
-	$(BIN)/python -m pytest -m slow $(PYTEST_ARGS)
+	$(MAKE) test PYTEST_ARGS="-m slow $(PYTEST_ARGS)"
 
 test-ros: install
 	MAKEFLAGS= test/ros/workspace/enter python -m pytest -p no:cacheprovider test/ros $(PYTEST_ARGS)

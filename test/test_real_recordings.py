@@ -16,6 +16,8 @@ from memory_nodes.sources.opening import open_recording
 from test.frontends.command import result, run
 from test.sources.writers import write_bag, write_tum
 
+pytestmark = pytest.mark.slow
+
 
 def frames_of(recording):
     return open_recording(recording, settings_for(recording).source).frames()
@@ -87,7 +89,6 @@ def test_building_and_asking_open_no_connection(table, tmp_path, monkeypatch):
     assert attempts == []
 
 
-@pytest.mark.slow
 def test_a_folder_and_both_kinds_of_bag_give_the_same_memory(shared_data, tmp_path):
     frames = list(islice(frames_of(shared_data / "tum_cabinet"), 12))
     frames = [replace(f, depth=np.round(f.depth * 1000) / np.float32(1000)) for f in frames]

@@ -63,6 +63,7 @@ def test_objects_and_events_keep_the_contract(lived_in):
     assert events["disappeared"]["after"] < events["disappeared"]["before"]
 
 
+@pytest.mark.slow
 def test_history_rooms_and_the_past(lived_in, tmp_path):
     mug = next(thing for thing in result("objects", lived_in) if thing["label"] == "mug")
     spans = result("history", lived_in, mug["id"].upper())
@@ -78,6 +79,7 @@ def test_history_rooms_and_the_past(lived_in, tmp_path):
     assert "no past" in error("export", lived_in, tmp_path / "then.ply", *then)
 
 
+@pytest.mark.slow
 def test_teaching_reporting_and_typed_questions(lived_in, tmp_path):
     path = shutil.copy(lived_in, tmp_path)
     mug = next(thing for thing in result("objects", path) if thing["label"] == "mug")
@@ -115,6 +117,7 @@ def test_export(lived_in, tmp_path, suffix):
 @pytest.mark.parametrize(
     ("content", "cause"), [(None, "does not exist"), (b"", "is empty"), (b"dear diary", "is not a recording")]
 )
+@pytest.mark.slow
 def test_a_bad_recording_leaves_a_memory_as_it_was(lived_in, tmp_path, content, cause):
     if content is not None:
         (tmp_path / "walk.mcap").write_bytes(content)
@@ -152,6 +155,7 @@ def test_another_file_is_never_written_over(folder, tmp_path):
     assert (tmp_path / "notes.db").read_text() == "dear diary"
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_was_committed_and_the_build_resumes(frames, tmp_path):
     there_and_back = (frames + frames[::-1]) * 15
     long = [type(f)(**vars(f) | {"stamp": START + i * SECOND // 10}) for i, f in enumerate(there_and_back)]

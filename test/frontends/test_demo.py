@@ -20,6 +20,7 @@ def test_the_demo_finds_what_changed_with_the_real_networks(tmp_path):
         assert len(picture.getcolors(10**6)) > 1000
 
 
+@pytest.mark.slow
 def test_the_demo_refuses_bad_names_before_it_starts_and_harms_no_memory(tmp_path):
     (tmp_path / "mine.db").write_text("precious")
     assert "exists" in error("demo", "--memory", "mine.db", cwd=tmp_path)

@@ -151,6 +151,7 @@ def test_out_of_view_is_not_gone(home):
     assert (home.the("mug").status, home.the("mug").last_seen) == ("present", seen)
 
 
+@pytest.mark.slow
 def test_a_removal_is_noticed_from_another_viewpoint(home):
     home.visit([*ROOM, BACKPACK, *THINGS], orbit(40, radius=1.9, turn=np.pi, first=-np.pi))
     home.visit([*ROOM, BOOK], orbit(40, radius=1.8, height=1.5, turn=np.pi, first=0.05 - np.pi))
@@ -175,6 +176,7 @@ def test_a_passer_by_is_no_object_and_takes_nothing_away(home):
     assert home.story() == []
 
 
+@pytest.mark.slow
 def test_an_unchanged_revisit_runs_no_detector_and_adds_no_picture(home):
     home.visit([*ROOM, *THINGS], orbit(60))
     runs, pictures = home.networks.runs, home.memory.db.run("SELECT count(*) FROM pictures")
@@ -184,6 +186,7 @@ def test_an_unchanged_revisit_runs_no_detector_and_adds_no_picture(home):
     assert home.memory.db.run("SELECT count(*) FROM pictures") == pictures
 
 
+@pytest.mark.slow
 def test_a_first_miss_heals_without_an_event(home):
     for frame in home.frames([*ROOM, MUG], [FRONT] * 10):
         home.networks.names.pop(MUG.colour, None)
@@ -194,6 +197,7 @@ def test_a_first_miss_heals_without_an_event(home):
     assert home.story() == []
 
 
+@pytest.mark.slow
 def test_a_screen_that_keeps_changing_backs_off(home):
     for second in range(40):
         shade = (40, 40, 40) if second % 2 else (240, 240, 240)

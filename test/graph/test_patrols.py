@@ -49,6 +49,7 @@ def test_a_thing_taken_again_just_after_a_restart_stays_an_object(home):
     assert home.the("mug").status == "absent"
 
 
+@pytest.mark.slow
 def test_a_link_to_a_twin_gives_way_once_the_real_origin_is_seen_empty(home):
     twin = replace(MUG.shifted(-0.5, 0, 0), colour=(201, 30, 30))
     elsewhere = look_at((-1.0, -1.2, 1.2), (-1.9, 0.0, 0.0))

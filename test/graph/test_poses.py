@@ -40,6 +40,7 @@ def stray_voxels(home):
     [off_by(offset(0.08, -0.06, 3)), off_by(offset(-0.1, 0, -3)), off_by(in_camera=offset(0.1, 0, 3, "y"))],
     ids=["world", "other way", "camera"],
 )
+@pytest.mark.slow
 def test_a_later_visit_that_is_off_changes_nothing(home, error):
     home.visit(SCENE, orbit(90))
     home.reopen()
@@ -68,6 +69,7 @@ def test_neighbours_that_shift_together_on_a_level_surface_are_pose_error(home):
     assert (home.present(), home.story()) == (["book", "mug", "phone"], [])
 
 
+@pytest.mark.slow
 def test_late_stamps_change_nothing(home):
     poses = orbit(90)
     home.visit(SCENE, poses)
@@ -76,6 +78,7 @@ def test_late_stamps_change_nothing(home):
     assert (home.present(), home.story()) == (EVERYTHING, [])
 
 
+@pytest.mark.slow
 def test_a_jump_at_a_loop_closure_doubles_nothing(home):
     poses = orbit(90)
     home.visit(SCENE, poses[:50])

@@ -40,6 +40,7 @@ def test_a_word_that_fits_no_caption_is_refused(word):
         pack_captions([word], bert_tokenizer(), 256)
 
 
+@pytest.mark.slow
 def test_every_word_up_to_the_last_is_scored_from_one_run_of_the_backbone(folder, monkeypatch):
     monkeypatch.setattr(grounding_dino, "FLOOR", -1)
     detector, runs = load(folder, WORDS), []

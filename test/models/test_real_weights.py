@@ -19,6 +19,8 @@ CPU = ModelSettings(device="cpu")
 WORDS = [word.name for word in vocabulary()]
 KINDS = {"can": "soda can", "juice": "juice box", "milk": "milk carton", "pringles": "tube of chips"}
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def encoder():
@@ -106,7 +108,6 @@ def test_a_question_needs_neither_torch_nor_transformers_nor_an_image_tower(enco
     assert (done.stdout, done.stderr) == ("set() ['text']\n", "")
 
 
-@pytest.mark.slow
 def test_both_encoder_back_ends_agree_with_transformers(encoder):
     from transformers import PreTrainedTokenizerFast, SiglipImageProcessorPil
 
@@ -125,7 +126,6 @@ def test_both_encoder_back_ends_agree_with_transformers(encoder):
         np.testing.assert_allclose(back_end.logits(image @ texts.T), expected.logits_per_image, atol=logit_error)
 
 
-@pytest.mark.slow
 def test_the_detector_in_torch_agrees_with_transformers(monkeypatch):
     from transformers import OwlViTProcessor
 

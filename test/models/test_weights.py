@@ -43,6 +43,7 @@ def test_another_kind_of_model(folder, detector):
         load_detector(ModelSettings(device="cpu", detector=detector, detector_weights=str(folder)), ["mug"])
 
 
+@pytest.mark.slow
 def test_cut_off_weights_leave_nothing_in_the_cache(folder, cache, capfd):
     tensors = folder / "model.safetensors"
     tensors.write_bytes(tensors.read_bytes()[:-1000])

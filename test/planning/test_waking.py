@@ -176,6 +176,7 @@ odd_cues = st.builds(
 @either
 @settings(max_examples=20)
 @given(st.lists(odd_cues, min_size=1, max_size=4), st.lists(odd_cues, max_size=3), st.booleans(), st.binary())
+@pytest.mark.slow
 def test_any_history_gives_valid_judgements_that_ignore_the_new_cues_feedback(method, some, new, useful, junk):
     past = [replace(some[0], useful=useful), *some] * LEAST_ANSWERS
     judgements, state = judge(method, past, new, junk)

@@ -59,6 +59,7 @@ def test_a_sight_and_a_change_of_state_are_waited_for(home, planner):
 
 
 @pytest.mark.parametrize("trigger", ["rule", "model"])
+@pytest.mark.slow
 def test_the_trigger_learns_from_feedback_what_matters(home, planner, trigger):
     planner.watch("wake me when something matters", trigger)
     number, woken, start = 0, [], home.memory.latest_time() + SECOND

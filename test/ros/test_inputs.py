@@ -83,7 +83,7 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", [pytest.param(f, marks=[pytest.mark.slow] * (n > 1)) for n, f in enumerate(FORMS)])
 def test_forms(rig, form):
     entries = FORMS[form](rig.frames(SCENE, WALK))
     rig.advertise(entries)
@@ -102,6 +102,7 @@ def test_a_best_effort_publisher_and_static_tf_from_before_the_start(rig):
     assert_clean(rig)
 
 
+@pytest.mark.slow
 def test_nothing_arrives_and_then_nothing_can_be_posed(rig):
     rig.advertise(entries := robot_entries(rig.frames(SCENE, WALK)))
     rig.ready()
@@ -161,6 +162,7 @@ def test_sim_time_from_zero_and_a_clock_that_goes_back(rig):
     )
 
 
+@pytest.mark.slow
 def test_a_jump_an_offset_visit_and_a_robot_that_is_lost(rig):
     def show(error, poses=WALK):
         rig.play(robot_entries([off_by(error)(frame) for frame in rig.frames(SCENE, poses)]))
@@ -183,6 +185,7 @@ def test_a_jump_an_offset_visit_and_a_robot_that_is_lost(rig):
     assert "lost" in rig.call(srv.GetGoals, "get_goals", object_id=before[0].id).error
 
 
+@pytest.mark.slow
 def test_a_second_camera_that_starts_later(rig):
     scene, aside = [*SCENE, BACKPACK], look_at((1.6, -1.0, 1.0), (1.2, 0.2, 0.2))
     rig.ready()

@@ -149,6 +149,7 @@ def test_a_late_subscriber_never_gets_an_outdated_graph(rig):
     assert len(until(lambda: late)[0].objects) == len(THINGS)
 
 
+@pytest.mark.slow
 def test_a_killed_node_carries_on_from_its_file(rig):
     node = rig.ready()
     rig.show(SCENE, [FRONT] * 25)

@@ -33,6 +33,7 @@ def other_host():
         subprocess.run(["ip", "link", "delete", "near"], check=True)
 
 
+@pytest.mark.slow
 def test_perception_on_another_host_may_die_and_return(other_host, rig):
     perception = rig.start("perception_node", prefix=other_host)
     rig.ready(perception="remote")
@@ -75,6 +76,7 @@ def test_the_user_s_own_detector(rig):
     assert rig.call(srv.Ask, "ask", question="where is the sprocket tin?").answer.matches[0].label == "sprocket tin"
 
 
+@pytest.mark.slow
 def test_a_real_recording_gives_the_objects_that_build_gives(shared_data, rig):
     lounge = shared_data / "hololens_lounge"
     frames = list(islice(open_recording(lounge, settings_for(lounge).source).frames(), 30, 100))
