@@ -40,7 +40,8 @@ test: install
 	$(MAKE) --jobs=2 --keep-going --output-sync=target test-core test-ros
 
 test-core: install
-	MAKEFLAGS= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST_ARGS)
+	MAKEFLAGS= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest \
+		-n 2 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
 
 test-slow: install
 	$(MAKE) test PYTEST_ARGS="-m slow $(PYTEST_ARGS)"

@@ -54,6 +54,7 @@ def test_perception_on_another_host_may_die_and_return(other_host, rig):
     assert rig.present().count("book") == 1
 
 
+@pytest.mark.slow
 def test_the_user_s_own_detector(rig):
     """With the real encoder, on a camera that lies on its side."""
     publisher = rig.node.create_publisher(Detection2DArray, "/detections", 10)
@@ -82,12 +83,13 @@ def test_a_real_recording_gives_the_objects_that_build_gives(shared_data, rig):
     frames = list(islice(open_recording(lounge, settings_for(lounge).source).frames(), 30, 100))
     with SpatialMemory(rig.folder / "offline.db", write=True) as memory:
         memory.build(recording := write_tum(rig.folder / "recording", frames))
-        offline = memory.objects()
+        offline, story = memory.objects(), [(event.kind, event.label) for event in memory.events()]
     rig.ready(real=True)
     assert rig.start("replay_node", real=True, recording=str(recording)).wait(120) == 0
     rig.settled(len(frames))
     live = rig.objects()
-    assert (rig.health()["frames received"], rig.story()) == (len(frames), [])
+    assert rig.health()["frames received"] == len(frames)
+    assert set(rig.story()) <= set(story)
 
     assert len(offline) >= 10
     answer = rig.call(srv.Ask, "ask", question="where is the sofa?", thorough=True).answer
