@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -26,12 +27,21 @@ def served(tmp_path_factory):
     home.visit([*ROOM, MUG, BOOK])
     home.visit([*ROOM, MUG.shifted(0.25, -0.3, 0), BOOK])
     Planner(home.memory).note(f"{ODD} **dry** it", about=home.the("mug").id)
-    with subprocess.Popen([COMMAND, "view", home.path, "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
+    # A job in the background hands down that Ctrl-C is ignored.
+    options = {
+        "stdout": subprocess.PIPE,
+        "text": True,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with subprocess.Popen([COMMAND, "view", home.path, "--port", "0"], **options) as process:
         try:
             yield home, re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
         finally:
             process.send_signal(signal.SIGINT)
             home.memory.close()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(30)
+            process.kill()
     assert process.returncode == 0
 
 
