@@ -161,7 +161,8 @@ def test_cancelling_pausing_and_ending_each_stop_nav2(home):
     until(lambda: home.nav2.endings == [GoalStatus.STATUS_CANCELED] * 3)
 
 
-def test_find_drives_until_it_sees_the_thing_and_stops_when_it_should(home):
+@pytest.mark.parametrize("to_the_end", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_find_drives_until_it_sees_the_thing_and_stops_when_it_should(home, to_the_end):
     action, feedback = ActionClient(home.node, Find, "/spatial_memory/find"), []
     until(action.server_is_ready)
 
@@ -193,6 +194,8 @@ def test_find_drives_until_it_sees_the_thing_and_stops_when_it_should(home):
     goal.cancel_goal_async()
     assert done(goal.get_result_async()).result.outcome == Find.Result.CANCELLED
     until(lambda: home.nav2.endings[-1] == GoalStatus.STATUS_CANCELED)
+    if not to_the_end:
+        return
 
     hidden = BOOK.shifted(-0.65, 0, -0.72)
     home.nav2.behaviour, home.nav2.boxes = "arrive", [*ROOM, MUG, BLUE_MUG, hidden]

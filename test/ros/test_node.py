@@ -220,13 +220,18 @@ def test_lifecycle_parameters_and_pause(rig):
 def test_namespaces_and_remapping(rig):
     rig.name = "/left/spatial_memory"
     rig.ready("-r", "__ns:=/left", "-r", "colour:=eye", "-r", "~/events:=/news")
-    ours = robot_entries(rig.frames(SCENE, [FRONT] * 25))
-    for entry in ours:
-        entry.topic = "/left" + entry.topic.replace(COLOUR, "/eye")
+
+    def is_seen():
+        ours = robot_entries(rig.frames(SCENE, [FRONT] * 25))
+        for entry in ours:
+            entry.topic = "/left" + entry.topic.replace(COLOUR, "/eye")
+        rig.play(ours)
+        return rig.present() == THINGS
+
     rig.advertise(others := robot_entries(rig.frames(ROOM, orbit(3))))
     rig.play(others, wait=False)
-    rig.play(ours)
-    until(lambda: rig.present() == THINGS)
+    # These topics are new to the node, so it can miss so short a stream. A camera would go on.
+    until(is_seen, 90)
     until(lambda: "colour: /left/eye" in rig.health()["input"])
     assert (rig.node.count_publishers("/news"), rig.node.count_subscribers("/tf")) == (1, 0)
 
