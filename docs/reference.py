@@ -34,7 +34,8 @@ def _commands() -> Iterator[str]:
 
 def _settings() -> Iterator[str]:
     yield from ("", "## Settings", "", "Each is a field of `Settings` or of its section, and a node's parameter.")
-    for section, model in [("", Settings), *SECTIONS.items()]:
+    models: dict[str, Any] = {"": Settings, **SECTIONS}
+    for section, model in models.items():
         yield from ("", f"### `Settings{f'.{section}' * bool(section)}`", "")
         yield from ("| Name | Default | Meaning |", "|---|---|---|")
         for name, field in own_fields(model).items():
