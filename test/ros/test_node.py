@@ -221,16 +221,17 @@ def test_namespaces_and_remapping(rig):
     rig.name = "/left/spatial_memory"
     rig.ready("-r", "__ns:=/left", "-r", "colour:=eye", "-r", "~/events:=/news")
 
-    def is_seen():
+    def is_seen(wait=False):
         ours = robot_entries(rig.frames(SCENE, [FRONT] * 25))
         for entry in ours:
             entry.topic = "/left" + entry.topic.replace(COLOUR, "/eye")
-        rig.play(ours)
+        rig.play(ours, wait=wait)
         return rig.present() == THINGS
 
     rig.advertise(others := robot_entries(rig.frames(ROOM, orbit(3))))
     rig.play(others, wait=False)
     # These topics are new to the node, so it can miss so short a stream. A camera would go on.
+    is_seen(wait=True)
     until(is_seen, 90)
     until(lambda: "colour: /left/eye" in rig.health()["input"])
     assert (rig.node.count_publishers("/news"), rig.node.count_subscribers("/tf")) == (1, 0)
