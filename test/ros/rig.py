@@ -161,6 +161,10 @@ class Rig(ExitStack):
                 self._publishers[entry.topic] = self.node.create_publisher(kind, entry.topic, qos)
         return [self._publishers[topic] for topic in {entry.topic for entry in entries}]
 
+    def withdraw(self, namespace):
+        for topic in [topic for topic in self._publishers if topic.startswith(namespace)]:
+            self.node.destroy_publisher(self._publishers.pop(topic))
+
     def play(self, entries, speed=2.0, wait=True):
         """In the order given, at the pace of their times."""
         publishers = self.advertise(entries)

@@ -228,13 +228,19 @@ def test_namespaces_and_remapping(rig):
         rig.play(ours, wait=wait)
         return rig.present() == THINGS
 
-    rig.advertise(others := robot_entries(rig.frames(ROOM, orbit(3))))
-    rig.play(others, wait=False)
+    # Until it has a camera of its own, the node listens to this one.
+    rig.play(robot_entries(rig.frames(ROOM, orbit(3))))
     # These topics are new to the node, so it can miss so short a stream. A camera would go on.
     is_seen(wait=True)
     until(is_seen, 90)
     until(lambda: "colour: /left/eye" in rig.health()["input"])
-    assert (rig.node.count_publishers("/news"), rig.node.count_subscribers("/tf")) == (1, 0)
+    assert COLOUR not in rig.health()["input"]
+    until(lambda: [rig.node.count_subscribers(topic) for topic in ("/tf", COLOUR)] == [0, 0])
+    assert rig.node.count_publishers("/news") == 1
+
+    rig.withdraw("/left")
+    until(lambda: "Nothing arrives" in rig.health()["message"])
+    assert rig.node.count_subscribers(COLOUR) == 0
 
 
 @pytest.mark.parametrize(

@@ -37,9 +37,10 @@ def listen(settings: SourceSettings, seconds: float) -> Diagnosis:
     try:
         node = Node(f"_spatial_memory_doctor_{os.getpid()}")
         intake = Intake(node, feed := Feed(settings, lambda *_: None, count), settings)
-        intake.on_message, census.survey = census.count, feed.survey
+        intake.on_message = census.count
         with intake.running():
             time.sleep(max(seconds, _LEAST_SECONDS))
+        census.survey = feed.survey
         for topic in (topic for camera in feed.cameras for topic in (camera.topics.colour, camera.topics.depth)):
             offers = (info.qos_profile.reliability for info in node.get_publishers_info_by_topic(topic))
             if ReliabilityPolicy.BEST_EFFORT in offers:

@@ -14,7 +14,7 @@ from rclpy.subscription import Subscription
 from memory_nodes.frontends.ros.running import spinning
 from memory_nodes.settings import SourceSettings
 from memory_nodes.sources.ros.feed import Feed
-from memory_nodes.sources.ros.listening import candidates
+from memory_nodes.sources.ros.listening import candidates, has_images
 from memory_nodes.sources.ros.localisation import MAP
 from memory_nodes.sources.ros.messages import CAMERA_INFO, IMAGES, USED, is_static
 from memory_nodes.sources.ros.parsing import parse
@@ -60,9 +60,9 @@ class Intake:
         types = {
             topic: kinds[0] for topic, kinds in self.node.get_topic_names_and_types() if self._counts(topic, kinds)
         }
-        topics = self.feed.advertise(
-            types, candidates(types, self._settings, self._namespace, self.tf, bool(self._robot))
-        )
+        # While its own camera's driver restarts, it must not take to another robot's.
+        own_only = bool(self._robot) or has_images(self.feed.survey.types, self._namespace)
+        topics = self.feed.advertise(types, candidates(types, self._settings, self._namespace, self.tf, own_only))
         wanted = {key for topic in topics for key in self._ways(topic)}
         for key in self._subscriptions.keys() - wanted:
             self.node.destroy_subscription(self._subscriptions.pop(key))

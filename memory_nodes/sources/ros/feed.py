@@ -43,6 +43,9 @@ class Feed:
         """`begin` is given the world frame and a few frames before the first is emitted, and may refuse them."""
         self._settings, self._begin, self._emit = settings, begin, emit
         self._chose_world = bool(settings.world_frame)
+        self._start_anew()
+
+    def _start_anew(self) -> None:
         self.survey, self.cameras = Survey(), list[RgbdCamera]()
         self.problem: str | None = None
         """Why no frames come out, with the remedy."""
@@ -59,6 +62,10 @@ class Feed:
 
     def advertise(self, types: Mapping[str, str], candidates: set[str]) -> set[str]:
         """Take the topics that exist and those that might be used; give those to subscribe to."""
+        if candidates and (self._heard.keys() & types.keys()) - candidates:
+            # Those stood in for the robot's own. Without subscriptions for a moment, what is latched comes again.
+            self._start_anew()
+            return set()
         self.survey.types, self._candidates = self.survey.types | dict(types), candidates
         unheard = candidates - self.survey.first.keys()
         if self._assembler and self._unplanned is None:

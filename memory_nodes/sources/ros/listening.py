@@ -28,6 +28,11 @@ def for_robot(settings: SourceSettings, name: str, ours: str, theirs: str) -> So
     )
 
 
+def has_images(types: Mapping[str, str], namespace: str) -> bool:
+    """Whether any are advertised in a namespace."""
+    return any(topic.startswith(namespace.rstrip("/") + "/") and kind in IMAGES for topic, kind in types.items())
+
+
 def candidates(
     types: Mapping[str, str], settings: SourceSettings, namespace: str, tf: tuple[str, str], shared: bool = False
 ) -> set[str]:
@@ -36,7 +41,7 @@ def candidates(
     On a network that is `shared` with other robots, one that has none takes nothing.
     """
     prefix = namespace.rstrip("/") + "/"
-    if not any(topic.startswith(prefix) and kind in IMAGES for topic, kind in types.items()):
+    if not has_images(types, namespace):
         if shared:
             return set()
         prefix = "/"
