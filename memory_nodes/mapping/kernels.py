@@ -18,7 +18,7 @@ DISCOVERED, APPEARED, CLEARED = 1, 2, 3
 _TILE = 8
 _LANES = 8
 _OFFSETS = np.ascontiguousarray(np.indices((EDGE, EDGE, EDGE)).reshape(3, -1), np.float32) + np.float32(0.5)
-_F = np.float32
+_F, _B = np.float32, np.int8
 
 
 @njit(cache=True, nogil=True)
@@ -179,46 +179,68 @@ def blocks_in_view(hits: Array, tiles: Array, image_from_grid: Array, shape: Arr
     Cells with a hit come first, each with its row of samples. The rest share one last, empty row.
     """
     slots = np.full(shape[0] * shape[1] * shape[2], -1, np.int32)
-    flat, struck = hits.ravel(), 0
-    for voxel in flat:
-        if voxel >= 0 and slots[np.uint32(voxel >> 9)] < 0:
-            slots[voxel >> 9], struck = struck, struck + 1
-    m, farthest = image_from_grid, tiles.max()
-    half = 0.5 * (EDGE - 1) * (abs(m[2, 0]) + abs(m[2, 1]) + abs(m[2, 2]))
-    cells, count, cell = np.empty((len(slots), 3), np.int32), struck, -1
+    flat, cells, count = hits.ravel(), np.empty((len(slots), 3), np.int32), 0
+    # Neighbouring samples mostly hit one voxel, and the last of them stands for all.
+    ends, runs = np.empty(len(flat), np.uint32), 0
+    for sample in range(len(flat) - 1):
+        ends[np.uint32(runs)] = sample
+        runs += (flat[sample] >= 0) & (flat[sample] != flat[sample + 1])
+    ends[runs] = len(flat) - 1
+    ends = ends[: runs + (flat[-1] >= 0)]
+    for sample in ends:
+        cell = np.uint32(flat[sample] >> 9)
+        if slots[cell] < 0:
+            column = cell // shape[2]
+            cells[count, 0], cells[count, 1], cells[count, 2] = column // shape[1], column % shape[1], cell % shape[2]
+            slots[cell], count = count, count + 1
+    samples = np.zeros((count + 1, VOXELS), np.int32)
+    for sample in ends:
+        samples[np.uint32(slots[np.uint32(flat[sample] >> 9)]), np.uint32(flat[sample] & 511)] = sample + 1
+    m = image_from_grid.copy()
+    m[:2] /= _TILE
+    walls = _walls(m, tiles)
     for i in range(shape[0]):
         for j in range(shape[1]):
-            for k in range(shape[2]):
-                cell += 1
-                slot = slots[cell]
-                z = (m[2, 0] * (i + 0.5) + m[2, 1] * (j + 0.5) + m[2, 2] * (k + 0.5)) * EDGE + m[2, 3]
-                if slot < 0 and -half < z < farthest + half and _is_seen(tiles, m, i, j, k, z - half):
-                    slot, count = count, count + 1
-                if slot >= 0:
-                    cells[slot, 0], cells[slot, 1], cells[slot, 2] = i, j, k
-    samples = np.zeros((struck + 1, VOXELS), np.int32)
-    for sample in range(len(flat)):
-        if flat[sample] >= 0:
-            samples[np.uint32(slots[np.uint32(flat[sample] >> 9)]), np.uint32(flat[sample] & 511)] = sample + 1
+            first, last = 0.0, shape[2] - 1.0
+            for wall in range(len(walls)):
+                inside, slope = walls[wall, 0] * i + walls[wall, 1] * j + walls[wall, 3], walls[wall, 2]
+                first, last = (max(first, -inside / slope), last) if slope > 0 else (first, min(last, -inside / slope))
+            for k in range(int(np.ceil(min(first, shape[2]))), int(max(last + 1, 0))):
+                if slots[(i * shape[1] + j) * shape[2] + k] < 0 and _is_seen(tiles, m, i, j, k):
+                    cells[count, 0], cells[count, 1], cells[count, 2] = i, j, k
+                    count += 1
     return cells[:count], samples
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
-def _is_seen(tiles: Array, m: Array, i: int, j: int, k: int, front: float) -> bool:
-    """Whether any depth in the block's outline reaches its front."""
-    left, right, top, bottom = 1e9, -1e9, 1e9, -1e9
-    for corner in range(8):
-        x, y = i * EDGE + 0.5 + 7 * (corner & 1), j * EDGE + 0.5 + 7 * (corner >> 1 & 1)
-        z = k * EDGE + 0.5 + 7 * (corner >> 2)
-        scale = 1 / (_TILE * max(m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3], 1e-3))
-        u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) * scale
-        v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) * scale
-        left, right, top, bottom = min(left, u), max(right, u), min(top, v), max(bottom, v)
-    if right < 0 or bottom < 0:
-        return False
-    for row in range(int(max(top - 1 / _TILE, 0)), int(min(bottom + 1, tiles.shape[0]))):
-        for column in range(int(max(left - 1 / _TILE, 0)), int(min(right + 1, tiles.shape[1]))):
-            if tiles[row, column] > max(front, 0):
+@njit(cache=True, nogil=True)
+def _walls(m: Array, tiles: Array) -> Array:
+    """The view's six sides. A cell (i, j, k, 1) that reaches into the view has a product above 0 with each."""
+    walls = np.empty((6, 4))
+    for axis in range(4):
+        u, v, z = m[0, axis], m[1, axis], m[2, axis]
+        walls[:, axis] = u, v, z, (tiles.shape[1] + 1) * z - u, (tiles.shape[0] + 1) * z - v, -z
+    walls[5, 3] += tiles.max()
+    for wall in walls:
+        x, y, z = wall[0] * EDGE, wall[1] * EDGE, wall[2] * EDGE
+        wall[:] = x, y, z if z else 1e-12, wall[3] + max(x, 0) + max(y, 0) + max(z, 0)
+    return walls
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+def _is_seen(tiles: Array, m: Array, i: int, j: int, k: int) -> bool:
+    """Whether any depth in a box round the block's outline reaches its front."""
+    x, y, z, half = (i + 0.5) * EDGE, (j + 0.5) * EDGE, (k + 0.5) * EDGE, (EDGE - 1) / 2
+    depth = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
+    front = depth - half * (abs(m[2, 0]) + abs(m[2, 1]) + abs(m[2, 2]))
+    if front < 1e-3:
+        return True
+    u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) / depth
+    v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) / depth
+    across = half / front * (abs(m[0, 0] - u * m[2, 0]) + abs(m[0, 1] - u * m[2, 1]) + abs(m[0, 2] - u * m[2, 2]))
+    down = half / front * (abs(m[1, 0] - v * m[2, 0]) + abs(m[1, 1] - v * m[2, 1]) + abs(m[1, 2] - v * m[2, 2]))
+    for row in range(int(max(v - down - 1 / _TILE, 0)), int(min(v + down + 1, tiles.shape[0]))):
+        for column in range(int(max(u - across - 1 / _TILE, 0)), int(min(u + across + 1, tiles.shape[1]))):
+            if tiles[np.uint32(row), np.uint32(column)] > front:
                 return True
     return False
 
@@ -243,7 +265,7 @@ def update_blocks(
     inner = _within_block(m)
     for lane in prange(_LANES):  # A block keeps its lane from frame to frame, and so stays in one core's cache.
         us, vs, zs = inner[0], inner[1], inner[2]
-        pixels, free = np.empty(VOXELS, np.uint32), np.empty(VOXELS, _F)
+        pixels, free, votes = np.empty(VOXELS, np.uint32), np.empty(VOXELS, _F), np.empty(VOXELS, np.int8)
         for slot in range(len(cells)):
             if numbers[slot] >> 1 & (_LANES - 1) != lane:
                 continue
@@ -263,21 +285,31 @@ def update_blocks(
             for n in range(VOXELS):
                 free[n] = flat[pixels[n]]
             hit, change = samples[min(slot, len(samples) - 1)], changes[slot]
-            seen = changed = np.int32(0)
             for n in range(VOXELS):
-                old, depth = np.int32(block[n]), z0 + zs[n]
+                depth = z0 + zs[n]
                 missed = (depth > 0) & (depth * _F(1.01) + gap < free[n])
                 # A voxel whose centre is out of view takes no hit, because nothing could clear it again.
-                vote = np.int32(1 if (hit[n] > 0) & (free[n] >= 0) else -1 if missed else 0)
-                new = np.int32(vote if old == 0 else min(max(old + 2 * vote, -FIRM), FIRM))  # type: ignore[arg-type]
-                rose = DISCOVERED if old == 0 else APPEARED
-                kind = np.int32(0 if (old > 0) == (new > 0) else rose if new > 0 else CLEARED)
-                block[n], change[n] = new, kind
-                seen, changed = np.int32(seen | vote), np.int32(changed | kind)
+                votes[n] = 1 if (hit[n] > 0) & (free[n] >= 0) else -1 if missed else 0
+            seen, changed = _vote(block, votes, change)
             states[slot] = 2 if changed else 1 if seen else 0
             if struck:
-                _paint(colours[numbers[slot]], hit, change, picture, step, width - 2)
+                _paint(colours[numbers[slot]], hit, change, picture, step, width - 2, pixels)
     return changes, states
+
+
+@njit(cache=True, nogil=True)
+def _vote(block: Array, votes: Array, change: Array) -> tuple[bool, bool]:
+    """Gives whether any voxel had a vote, and whether any changed. All stays in bytes, so 32 are taken at once."""
+    seen = changed = _B(0)
+    for n in range(VOXELS):
+        old, vote = block[n], votes[n]
+        moved = _B(old + _B(2 * vote))
+        new = _B(vote if old == 0 else _B(FIRM) if moved > FIRM else _B(-FIRM) if moved < -FIRM else moved)
+        rose = _B(DISCOVERED) if old == 0 else _B(APPEARED)
+        kind = _B(0) if (old > 0) == (new > 0) else rose if new > 0 else _B(CLEARED)
+        block[n], change[n] = new, kind
+        seen, changed = _B(seen | vote), _B(changed | kind)
+    return bool(seen), bool(changed)
 
 
 @njit(cache=True, nogil=True)
@@ -300,11 +332,14 @@ def _within_block(m: Array) -> Array:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _paint(colours: Array, hit: Array, change: Array, picture: Array, step: int, columns: int) -> None:
-    """Blend the picture into the voxels that were hit; a new surface takes its colour at once."""
-    for n in range(VOXELS):
-        if hit[n] > 0:
-            row = np.uint32(hit[n] - 1) // np.uint32(columns)
-            v, u, kept = row * step, (hit[n] - 1 - row * columns) * step, 0 if change[n] else 3
-            for channel in range(3):
-                colours[n, channel] = (kept * colours[n, channel] + (4 - kept) * picture[v, u, channel] + 2) >> 2
+def _paint(colours: Array, hit: Array, change: Array, picture: Array, step: int, columns: int, struck: Array) -> None:
+    """Blend the picture into the voxels that were hit; a new surface takes its colour at once. `struck` is scratch."""
+    count = 0
+    for n in range(VOXELS):  # Gathered first, since a branch on each voxel could not be predicted.
+        struck[np.uint32(count)] = n
+        count += hit[n] > 0
+    for n in struck[:count]:
+        row = np.uint32(hit[n] - 1) // np.uint32(columns)
+        v, u, kept = np.uint32(row * step), np.uint32((hit[n] - 1 - row * columns) * step), 0 if change[n] else 3
+        for channel in range(3):
+            colours[n, channel] = (kept * colours[n, channel] + (4 - kept) * picture[v, u, channel] + 2) >> 2
