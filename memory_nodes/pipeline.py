@@ -100,11 +100,14 @@ class _Camera:
     resting: bool = False
     asked: Request | None = None
 
+    def is_overdue(self, frame: Frame) -> bool:
+        """Every frame is mapped; things are checked about five times a second."""
+        return self.checked is None or frame.stamp - self.checked[0] >= CHECK_EVERY
+
     def is_due(self, frame: Frame) -> bool:
-        """Every frame is aligned and mapped; things are checked about five times a second, or more often in haste."""
-        if self.checked is None or frame.stamp - self.checked[0] >= CHECK_EVERY:
-            return True
-        return not are_within(self.checked[1], frame.world_from_camera, _CHECK_AFTER)
+        """In haste, they are checked more often."""
+        hasty = self.checked is not None and not are_within(self.checked[1], frame.world_from_camera, _CHECK_AFTER)
+        return hasty or self.is_overdue(frame)
 
     def note_check(self, frame: Frame) -> None:
         """The camera is resting if it has hardly moved since the check before."""
@@ -165,7 +168,7 @@ class Pipeline:
         upright = replace(turned(given, camera.turns), stamp=visit.ended)
         view = View.of(upright)
 
-        poses = camera.tracker.place(upright, view)
+        poses = camera.tracker.place(upright, view, afresh=camera.is_overdue(upright))
         if isinstance(poses, str):
             return self._refuse(given, content, poses)
         frame, placed, self._now = replace(upright, world_from_camera=poses[0]), poses[1], upright.stamp

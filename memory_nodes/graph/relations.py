@@ -1,6 +1,8 @@
 """On, in, under and near, from the things' points."""
 
+import math
 from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +14,7 @@ REACH_M = 1.2
 _NEAR_M = 0.5
 _MOST_NEAR = 4
 _DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.linspace(0, np.pi, 8, endpoint=False)]).T
+_FOOTPRINTS = WeakKeyDictionary[Summary, float]()
 
 
 def relate(stay: Stay, others: Iterable[Stay]) -> tuple[Relation, ...]:
@@ -50,19 +53,25 @@ def _gap(a: Summary, b: Summary) -> float:
     between_boxes = float(np.linalg.norm(np.maximum(np.maximum(a.low - b.high, b.low - a.high), 0)))
     if between_boxes > _NEAR_M:
         return between_boxes
-    return float(np.linalg.norm(a.points[::4, None] - b.points[::4], axis=2).min())
+    ours, theirs = (thing.points[::4] - a.centre for thing in (a, b))
+    squares = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
+    return math.sqrt(max(squares.min(), 0))
 
 
 def _footprint(thing: Summary) -> float:
-    widths = np.ptp(thing.points[:, :2] @ _DIRECTIONS, axis=0) + 0.02
-    return float((widths[:4] * widths[4:]).min())
+    if thing not in _FOOTPRINTS:
+        widths = np.ptp(thing.points[:, :2] @ _DIRECTIONS, axis=0) + 0.02
+        _FOOTPRINTS[thing] = float((widths[:4] * widths[4:]).min())
+    return _FOOTPRINTS[thing]
 
 
 def _is_within(a: Summary, b: Summary, share: float) -> bool:
     """Seen from above, whether a is the smaller and a share of it lies within b's outline."""
+    if _footprint(a) >= 0.9 * _footprint(b):
+        return False
     ours, theirs = a.points[:, :2] @ _DIRECTIONS, b.points[:, :2] @ _DIRECTIONS
     inside: Array = ((ours > theirs.min(axis=0) - 0.03) & (ours < theirs.max(axis=0) + 0.03)).all(axis=1)
-    return bool(inside.mean() >= share) and _footprint(a) < 0.9 * _footprint(b)
+    return bool(inside.mean() >= share)
 
 
 def _heights_around(a: Summary, b: Summary) -> Array:

@@ -33,6 +33,8 @@ _TAKE_UP_M, _LET_GO_M = 0.06, 0.025
 Against an earlier visit the lower figure holds both ways, so that the keyframes of all visits agree.
 """
 _NEGLIGIBLE_M = 0.008
+_FIT_EVERY = 0.09 * SECOND
+"""A pose's error changes little within this, so the frames of a fast camera can share a fit."""
 _SEARCH_EVERY = 0.15 * SECOND
 _PATIENCE, _PATIENCE_AFTER_JUMP = 30 * SECOND, 2 * SECOND
 """How long nothing is written while no view can test the pose. After that the robot is taken to be somewhere new."""
@@ -67,13 +69,17 @@ class Tracker:
         self._last: tuple[int, Array, Array] | None = None  # stamp, reported pose, corrected pose
         self._motion = np.eye(4)
         self._searched = started - SECOND
+        self._fitted: tuple[int, Array, float] | None = None  # stamp, placed_from_reported, slack
 
-    def place(self, frame: Frame, view: View) -> tuple[Array, Placed] | str:
+    def place(self, frame: Frame, view: View, afresh: bool = True) -> tuple[Array, Placed] | str:
         """The pose to write the frame at and the one to compare it at; or the reason to leave it out."""
         reported = frame.world_from_camera
         guesses, turn_rate = self._predict(frame)
-        settled_by = frame.stamp - (_SETTLED_AGE if len(guesses) == 1 else 0)
         steady = len(guesses) == 1 and self._doubted is None and not self._jumped
+        if steady and not afresh and self._fitted and frame.stamp - self._fitted[0] < _FIT_EVERY:
+            self._last = frame.stamp, reported, self._fitted[1] @ reported
+            return guesses[0], Placed(self._last[2], self._fitted[2], turn_rate)
+        settled_by = frame.stamp - (_SETTLED_AGE if len(guesses) == 1 else 0)
         taken_by = settled_by if self._doubted is None else _LATEST
         nearest = self._keyframes.guides(view, guesses[-1], taken_by, self._started if steady else END_OF_TIME)
         references = [self._keyframes.reference(keyframe) for keyframe in nearest]
@@ -94,9 +100,9 @@ class Tracker:
         firm = bool(fit and fit.firm and verdict is Standing.AGREES)
         self._settled |= firm
         slack_m = _SLACK_M + (min(error_m, 0.04) if not (firm and corrected) else 0)
-        return pose if corrected else reported, Placed(
-            pose if error_m > _NEGLIGIBLE_M else reported, slack_m, turn_rate
-        )
+        placed = Placed(pose if error_m > _NEGLIGIBLE_M else reported, slack_m, turn_rate)
+        self._fitted = frame.stamp, placed.world_from_camera @ invert(reported), slack_m
+        return pose if corrected else reported, placed
 
     def _predict(self, frame: Frame) -> tuple[list[Array], float]:
         """Where the camera may be, and its turn rate. After a jump, it may also have simply gone on as before."""
