@@ -179,17 +179,23 @@ class Summary:
         """The likeliest word."""
         return next(iter(self.votes))
 
-    @property
+    @cached_property
     def centre(self) -> Array:
         """The middle of the box."""
         return (self.low + self.high) / 2
+
+    @cached_property
+    def position(self) -> Position:
+        """The same, to a tenth of a millimetre."""
+        x, y, z = self.centre.round(4).tolist()
+        return x, y, z
 
     @cached_property
     def length(self) -> float:
         """The longest side, however the thing is turned."""
         return longest_side(self.points)
 
-    @property
+    @cached_property
     def size(self) -> Array:
         """The box's edges."""
         return self.high - self.low

@@ -12,7 +12,7 @@ Align = Literal["auto", "always", "never"]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class SourceSettings(_Section):
@@ -140,12 +140,12 @@ class Settings(_Section):
     budget_mb: float | None = Field(
         default=None, ge=1, le=1e7, description="The most that the file may take. It is kept; a new memory has 2000."
     )
-    source: SourceSettings = SourceSettings()
-    models: ModelSettings = ModelSettings()
-    language: LanguageSettings = LanguageSettings()
-    robot: RobotSettings = RobotSettings()
-    node: NodeSettings = NodeSettings()
-    replay: ReplaySettings = ReplaySettings()
+    source: SourceSettings = Field(default_factory=SourceSettings)
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    language: LanguageSettings = Field(default_factory=LanguageSettings)
+    robot: RobotSettings = Field(default_factory=RobotSettings)
+    node: NodeSettings = Field(default_factory=NodeSettings)
+    replay: ReplaySettings = Field(default_factory=ReplaySettings)
 
 
 SECTIONS: dict[str, type[BaseModel]] = {

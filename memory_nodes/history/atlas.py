@@ -1,7 +1,9 @@
 """The rooms as users see them: named, and numbered by floor."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -59,8 +61,9 @@ class Atlas:
                 Room(area.id, name, bool(names), floors.index(area.centre[2]), *shape, area.first_seen, area.last_seen)
             )
         self.current = [room for room in self.rooms if room]
+        self.called = lru_cache(256)(self._called)
 
-    def called(self, name: str) -> Array | None:
+    def _called(self, name: str) -> Array | None:
         """From 0 to 1, how well each room fits a name; None if that is no room's name, nor a kind of room."""
         top = max((room.floor for room in self.current), default=0)
         if name in ("upstairs", "downstairs"):
@@ -84,6 +87,12 @@ class Atlas:
             ],
             float,
         )
+
+    def homes(self, labels: Sequence[str]) -> Array | None:
+        """The same for the kinds of room that some things are usual in; None if they are usual in none."""
+        kinds = [kind.name for kind in room_kinds() if any(label in kind.signs for label in labels)]
+        fits = [fit for name in kinds if (fit := self.called(name)) is not None]
+        return np.max(fits, axis=0) if fits else None
 
     def phrase(self, room: Room | None) -> str:
         """Such as "in the kitchen"; empty where that would say nothing."""

@@ -7,7 +7,7 @@ from memory_nodes.graph.summaries import was_carried_to
 from memory_nodes.history.actors import Actor, actor_of
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.changes import Change, Kind
-from memory_nodes.history.objects import Thing, position
+from memory_nodes.history.objects import Thing
 from memory_nodes.history.sentences import between, person, route, sentence, spot, whereabouts
 from memory_nodes.records import Deed, Position, Stay
 
@@ -49,7 +49,7 @@ def event_of(known: Catalogue, thing: Thing, change: Change, name: str | None = 
     else:
         what = f"appeared {spot(known, change.stay)}"
     text = sentence(name or thing.called, f"{what} {when}{as_reported(deed) if deed else aside(actor)}")
-    origin, destination = (position(stay) if stay else None for stay in (old, new))
+    origin, destination = (stay.summary.position if stay else None for stay in (old, new))
     who = actor.name if actor and actor.how != "nearby" else None
     sources = (deed.source, None) if deed else (None, _witness(change))
     where = change.after, change.before, origin, destination

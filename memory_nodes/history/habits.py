@@ -1,6 +1,7 @@
 """What a thing's past says of its present: how long it tends to stay, and where."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.objects import Thing, likely_end
 from memory_nodes.history.sentences import support
 from memory_nodes.records import DAY, ROBOT, Stay
+
+Ages = TypeVar("Ages", float, Array)
 
 _PRIOR_MOVES = 1.0
 _PRIOR_DAYS = {"thing": 9.0, "container": 9.0, "furniture": 200.0}
@@ -29,11 +32,11 @@ def chance_unchanged(known: Catalogue, thing: Thing, age: int) -> float:
     return round(trust * float(chance_at_rest(known, thing, 0 if report and report.kind == "held" else age)), 3)
 
 
-def chance_at_rest(known: Catalogue, thing: Thing, ages: int | Array) -> Array:
+def chance_at_rest(known: Catalogue, thing: Thing, ages: Ages) -> Ages:
     """That a thing does not move in each of some lengths of time."""
     summary, (moves, days) = thing.latest.summary, thing.mobility
     prior = known.days_per_move if summary.is_handy else _PRIOR_DAYS.get(summary.role, 2000.0)
-    return (1 + np.maximum(ages, 0) / DAY / (prior + days)) ** -(_PRIOR_MOVES + moves)
+    return (1 + ages * (ages > 0) / DAY / (prior + days)) ** -(_PRIOR_MOVES + moves)
 
 
 def usual_places(thing: Thing, window: tuple[int, int] | None) -> list[tuple[Stay, float]]:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from memory_nodes.history.catalogue import Catalogue
-from memory_nodes.history.objects import Thing, position, source_of
+from memory_nodes.history.objects import Thing, source_of
 from memory_nodes.history.sentences import between, listed, place
 from memory_nodes.records import Position, Track
 
@@ -64,7 +64,7 @@ def object_of(known: Catalogue, thing: Thing) -> Object:
     return Object(
         id=thing.id,
         label=thing.label,
-        position=position(stay),
+        position=stay.summary.position,
         size=(x, y, z),
         room=room.name if room else None,
         status="present" if thing.present else "absent",

@@ -13,7 +13,7 @@ from memory_nodes.graph.states import state_of
 from memory_nodes.graph.summaries import is_listed, mean_direction, summarise
 from memory_nodes.history.changes import Change, changes_of, has_swung
 from memory_nodes.perception.colours import colour_name
-from memory_nodes.records import DAY, Position, Remark, Stay, Summary
+from memory_nodes.records import DAY, Remark, Stay, Summary
 from memory_nodes.store import evidence, stays
 from memory_nodes.store.database import Database
 
@@ -122,12 +122,6 @@ class Thing:
 def likely_end(stay: Stay) -> int:
     """Halfway between the last look at a thing and the first at its empty place; or the last look."""
     return (stay.last_seen + (stay.gone or stay.last_seen)) // 2
-
-
-def position(stay: Stay) -> Position:
-    """The centre of a stay's box, to a tenth of a millimetre."""
-    x, y, z = np.round(stay.summary.centre, 4).tolist()
-    return x, y, z
 
 
 def source_of(stay: Stay) -> str | None:

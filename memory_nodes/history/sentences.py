@@ -40,7 +40,7 @@ def route(known: Catalogue, old: Stay, new: Stay | None) -> str:
 
 def coordinates(stay: Stay) -> str:
     """Such as "at (1.20, -0.35, 0.78)"."""
-    return "at ({:.2f}, {:.2f}, {:.2f})".format(*stay.summary.centre)
+    return "at ({:.2f}, {:.2f}, {:.2f})".format(*stay.summary.centre.tolist())
 
 
 def support(stay: Stay) -> Relation | None:

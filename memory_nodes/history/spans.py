@@ -9,7 +9,7 @@ from memory_nodes.history.actors import actor_of
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.changes import Change
 from memory_nodes.history.events import as_reported, aside, departure
-from memory_nodes.history.objects import Thing, position
+from memory_nodes.history.objects import Thing
 from memory_nodes.history.sentences import between, route, sentence, spot
 from memory_nodes.records import Position, Stay
 
@@ -42,7 +42,7 @@ def spans_of(known: Catalogue, thing: Thing) -> list[Span]:
     """From the first sighting up to the catalogue's time, without gaps."""
     spans, name = [], thing.called
     for stay, new in zip(thing.chain, [*thing.chain[1:], None], strict=True):
-        where: tuple[Position, ...] = (position(stay),)
+        where: tuple[Position, ...] = (stay.summary.position,)
         last, until = stay.last_seen, new.first_seen if new else known.time
         told = as_reported(stay.report) if stay.report else ""
         text = sentence(name, f"was {spot(known, stay)} {between(stay.first_seen, last)}{told}")

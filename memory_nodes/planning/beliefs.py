@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.graph.room_names import room_kinds
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.habits import chance_at_rest, chance_unchanged, usual_places
 from memory_nodes.history.objects import Thing
@@ -44,11 +43,7 @@ class Sought:
 
     def likely_rooms(self, known: Catalogue) -> Array | None:
         """The same, or else by the kind of thing. All are 0 if no such room has been seen."""
-        if self.rooms is not None:
-            return self.rooms
-        kinds = [kind.name for kind in room_kinds() if any(label in kind.signs for label in self.labels)]
-        fits = [fit for name in kinds if (fit := known.atlas.called(name)) is not None]
-        return np.max(fits, axis=0) if fits else None
+        return known.atlas.homes(self.labels) if self.rooms is None else self.rooms
 
 
 @dataclass(frozen=True, eq=False)

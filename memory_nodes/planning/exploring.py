@@ -8,7 +8,6 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.catalogue import Catalogue
-from memory_nodes.history.objects import position
 from memory_nodes.planning.beliefs import Belief, Reasoning, Sought
 from memory_nodes.planning.ground import Ground
 from memory_nodes.planning.viewpoints import Viewpoint, rank_viewpoints, seen_from
@@ -94,7 +93,9 @@ def advise(
     least = _WORTH_A_LOOK * belief.elsewhere
     viewpoints = _viewpoints(known, ground, belief, robot, radius_m, [*visited, *blocked], least, calls_by)
     hidden = sorted(belief.hidden.items(), key=lambda pair: -pair[1])[:_MOST]
-    leads = tuple(Lead(t.id, t.label, position(t.latest), round(float(mass) / belief.total, 4)) for t, mass in hidden)
+    leads = tuple(
+        Lead(t.id, t.label, t.latest.summary.position, round(float(mass) / belief.total, 4)) for t, mass in hidden
+    )
     shortfall = None if needs_no_look(answer) else _shortfall(known, ground, belief, sought)
     if shortfall is None:
         text = "That needs no look."

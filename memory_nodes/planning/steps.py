@@ -5,7 +5,7 @@ from typing import Literal
 
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.history.hearsay import Verdict, verdict_on
-from memory_nodes.history.objects import Thing, position
+from memory_nodes.history.objects import Thing
 from memory_nodes.history.sentences import definite, moment, spot
 from memory_nodes.planning.containers import CLOSABLE, is_open, part_and_whole
 from memory_nodes.planning.telling import carriers, is_held
@@ -55,15 +55,21 @@ def steps_to(known: Catalogue, thing: Thing) -> list[Step]:
     if is_held(thing):
         return []
     if not thing.present:
-        return [Step("search", thing.id, position(stay), f"Search for {name}, which has gone from its last place.")]
+        return [
+            Step("search", thing.id, stay.summary.position, f"Search for {name}, which has gone from its last place.")
+        ]
     layers = [thing, *carriers(known, thing)]
     outermost = layers[-1].latest
-    steps = [] if is_held(layers[-1]) else [Step("go", layers[-1].id, position(stay), _way_to(known, layers[-1]))]
+    steps = (
+        [] if is_held(layers[-1]) else [Step("go", layers[-1].id, stay.summary.position, _way_to(known, layers[-1]))]
+    )
     for inner, outer in zip(layers[::-1], [None, *layers[:0:-1]], strict=True):
         relation = next((r for r in inner.latest.relations if r.kind == "in"), None)
         if relation and not is_held(inner) and is_shut(outer, relation.label):
             text = f"Open {definite(relation.label)}."
-            steps.append(_step(known, "open", outer, text) if outer else Step("open", None, position(outermost), text))
+            steps.append(
+                _step(known, "open", outer, text) if outer else Step("open", None, outermost.summary.position, text)
+            )
     for other in _in_the_way(known, thing):
         steps.append(_step(known, "clear", other, f"Take {definite(other.called)} off it."))
     return [*steps, _step(known, "pick up", thing, f"Pick up {name}.")] if stay.summary.is_portable else steps
@@ -103,4 +109,4 @@ def _step(known: Catalogue, action: Literal["open", "clear", "pick up"], thing: 
         times = "once" if len(failures) == 1 else f"{len(failures)} times"
         cause = failures[-1][1].failure
         text += f" That has failed {times}, last at {moment(failures[-1][0].time)}{f': {cause}' * bool(cause)}."
-    return Step(action, thing.id, position(thing.latest), text, tuple(report for report, _ in failures))
+    return Step(action, thing.id, thing.latest.summary.position, text, tuple(report for report, _ in failures))

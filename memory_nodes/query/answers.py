@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from memory_nodes.history.events import Event
 from memory_nodes.history.habits import chance_unchanged
 from memory_nodes.history.listing import Passer
-from memory_nodes.history.objects import position, source_of
+from memory_nodes.history.objects import source_of
 from memory_nodes.history.sentences import coordinates, definite, duration, listed, moment, place, saw, whereabouts
 from memory_nodes.query.meaning import SURE
 from memory_nodes.query.places import words_for
@@ -221,7 +221,7 @@ def _match(selection: Selection, fit: Fit, detail: str) -> Match:
         label=thing.label,
         score=score_of(fit.odds),
         status="present" if there else "absent",
-        position=position(stay),
+        position=stay.summary.position,
         place=place(selection.known, stay),
         time=stay.last_seen,
         keyframe_id=stay.summary.keyframe,

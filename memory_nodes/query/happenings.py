@@ -49,7 +49,9 @@ def answer_changes(selection: Selection) -> Answer:
     text = "; ".join(_clause(event) for event in events[:_MOST_TOLD])
     if len(found) > 1:
         count = f"{'more than ' * (len(found) > MOST_COUNTED)}{min(len(found), MOST_COUNTED)}"
-        text = f"I know of {count} such changes{', the latest being' * (len(found) > _MOST_TOLD)}: {text}"
+        times = [fit.change.before for fit in found if fit.change]
+        which = f", the {'latest' if times == sorted(times, reverse=True) else 'best fits'} being"
+        text = f"I know of {count} such changes{which * (len(found) > _MOST_TOLD)}: {text}"
     query = selection.query
     edge = selection.window[0] if query.after else selection.window[1]
     if (query.after or query.before) and any(event.after < edge < event.before for event in events):

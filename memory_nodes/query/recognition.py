@@ -17,6 +17,10 @@ _SHORTLIST = 96
 _UNLISTED_HANDICAP = 1.8
 _UNCONFIRMED = 0.35
 """For a table that is asked for as the conference table, and does not look like one. Answers are then hedged."""
+_DOUBTFUL, _FAR_FETCHED, _KINDRED = -0.9, -3.5, 0.25
+"""Where nothing is surely the sideboard, furniture that is taken for a dresser may be. Answers are then hedged."""
+_BY_NAME, _BY_ROOM, _BY_LOOKS = 1.0, 1.5, 0.5
+"""What makes one piece of furniture a likelier meaning than another, in log odds."""
 _TAUGHT, _CAPTIONED = 8.0, 1.5
 _LITTLE_WORDS = frozenset(("with", "of", "about", "and", "containing"))
 
@@ -93,20 +97,35 @@ class Recognition:
         """The things that a place is named after. Furniture is often misnamed, so doubtful ones count a little."""
         owner, thing = owner_and_name(name)
         other = Recognition(self._known, Query(thing=thing, owner=owner), None, self._meaning, self._lessons)
-        shortlist = other.shortlist(self._known.table.real)
-        if shortlist is None or not other.knows_owner or (other.meaning and other.meaning.is_loose):
+        shortlist, meaning = other.shortlist(self._known.table.real), other.meaning
+        if shortlist is None or not other.knows_owner or (meaning and meaning.is_loose):
             return {}
-        scored = ((thing, other.odds(thing)) for thing in self._known.things_at(np.flatnonzero(shortlist).tolist()))
-        weights = {thing: min(0.35 + 0.65 * odds / SURE, 1) for thing, odds in scored if odds > -0.9}
-        meaning = other.meaning
-        if not weights or meaning is None or " " not in meaning.name or meaning.name in meaning.kinds:
+        odds = {thing: other.odds(thing) for thing in self._known.things_at(np.flatnonzero(shortlist).tolist())}
+        weights = {thing: min(0.35 + 0.65 * own / SURE, 1) for thing, own in odds.items() if own > _DOUBTFUL}
+        if meaning is None:
             return weights
-        # A dining table and a work table are both tables, but one looks more like the words than the other does.
-        logits = meaning.encoder.logits(np.array([thing.embedding for thing in weights]) @ meaning.vector)
-        shares = 0.5 + 0.5 * np.exp(0.5 * (logits - logits.max()))
-        if not (meaning.is_plain or any(meaning.margin(thing) > 0 for thing in weights)):
-            shares *= _UNCONFIRMED
-        return {thing: weight * share for (thing, weight), share in zip(weights.items(), shares.tolist(), strict=True)}
+        is_furniture = any(meaning.role_of(kind) == "furniture" for kind in meaning.kinds)
+        if is_furniture and max(odds.values(), default=0) < SURE:
+            kin = (t for t, own in odds.items() if own > _FAR_FETCHED and t.latest.summary.role == "furniture")
+            weights = dict.fromkeys(kin, _KINDRED) | weights
+        if not (things := list(weights)):
+            return weights
+        leads, most = np.zeros(len(things)), 1.0
+        if is_furniture:
+            leads += _BY_NAME * np.array([odds[thing] for thing in things]) + _BY_ROOM * self._at_home(meaning, things)
+        if " " in meaning.name and meaning.name not in meaning.kinds:
+            # A dining table and a work table are both tables, but one looks more like the words than the other does.
+            leads += _BY_LOOKS * meaning.encoder.logits(np.array([t.embedding for t in things]) @ meaning.vector)
+            most = 1 if meaning.is_plain or any(meaning.margin(thing) > 0 for thing in things) else _UNCONFIRMED
+        shares = most * (0.5 + 0.5 * np.exp(leads - leads.max()))
+        return {thing: weights[thing] * share for thing, share in zip(things, shares.tolist(), strict=True)}
+
+    def _at_home(self, meaning: Meaning, things: list[Thing]) -> Array:
+        """Whether each stands in a room of the kind that such a thing is a sign of, as a dresser is of a bedroom."""
+        known = self._known
+        rooms = known.atlas.homes([name for name, weight in meaning.kinds.items() if weight == 1])
+        rows = [known.rows[thing.latest.id] for thing in things]
+        return np.zeros(len(things)) if rooms is None else np.append(rooms, 0)[known.table.room[rows]]
 
     def _closest(self, vector: Array, allowed: Array) -> list[Thing]:
         if not (rows := np.flatnonzero(allowed)).size:

@@ -140,7 +140,11 @@ class Selection:
         """A move along one table is none from a table to a desk, nor is one within a room a coming or a going."""
         query, t = self.query, self.known.table
         if query.origin and query.destination:
-            return bool(t.on[old] == t.on[new] >= 0) and query.origin != query.destination
+            bases = [{t.on[row], t.on[t.on[row]]} - {-1} if t.on[row] >= 0 else set() for row in (old, new)]
+            stacked = t.on[old] in bases[1] or t.on[new] in bases[0]
+            # From the tray to the table that it stands on is such a move, if those are what is named.
+            named_apart = t.on[old] != t.on[new] and (start[new] < start[old] or end[old] < end[new])
+            return stacked and not named_apart and query.origin != query.destination
         leaves = query.origin and query.change in ("disappeared", "missing") and start[new] > 0
         return bool(leaves or (query.destination and query.change == "appeared" and end[old] > 0))
 
