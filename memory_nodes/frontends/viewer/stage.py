@@ -13,7 +13,7 @@ from memory_nodes.history.atlas import Room
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 _EDGES = np.array([(a, b) for a in range(8) for b in range(a) if np.abs(_CORNERS[a] - _CORNERS[b]).sum() == 1])
 _MOST_LABELS, _LETTER_PX, _LINE_PX = 60, 8, 22
-_CLEAR_M = 0.04
+_CLEAR_M = 0.045
 """A thing's voxels reach beyond its box, and would hide that."""
 _ROOM, _RELATION, _CHOSEN = (70, 110, 200), (120, 120, 130), (255, 110, 0)
 
@@ -29,8 +29,15 @@ class Stage:
 
     def draw_map(self, points: Array, colours: Array, voxel_m: float) -> None:
         """The voxels."""
+        # Discs, since squares face the camera and so smear every slanted surface.
         self._nodes["map"] = self._scene.add_point_cloud(
-            "/map", points - self.origin, colours, point_size=1.1 * voxel_m, precision="float32", point_shading="flat"
+            "/map",
+            points - self.origin,
+            colours,
+            point_size=0.85 * voxel_m,
+            point_shape="circle",
+            precision="float32",
+            point_shading="flat",
         )
 
     def draw_objects(self, shown: Tableau) -> None:
