@@ -182,9 +182,9 @@ def blocks_in_view(hits: Array, tiles: Array, image_from_grid: Array, shape: Arr
     flat, cells, count = hits.ravel(), np.empty((len(slots), 3), np.int32), 0
     # Neighbouring samples mostly hit one voxel, and the last of them stands for all.
     ends, runs = np.empty(len(flat), np.uint32), 0
-    for sample in range(len(flat) - 1):
-        ends[np.uint32(runs)] = sample
-        runs += (flat[sample] >= 0) & (flat[sample] != flat[sample + 1])
+    for n in range(len(flat) - 1):
+        ends[np.uint32(runs)] = n
+        runs += (flat[n] >= 0) & (flat[n] != flat[n + 1])
     ends[runs] = len(flat) - 1
     ends = ends[: runs + (flat[-1] >= 0)]
     for sample in ends:

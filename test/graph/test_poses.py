@@ -56,6 +56,17 @@ def test_a_real_change_is_told_in_spite_of_the_error(home):
     assert sorted(home.story()) == [("disappeared", "phone"), ("moved", "mug")]
 
 
+def test_at_30_hz_a_growing_error_and_a_jump_between_two_fits_leave_no_trace(home):
+    home.visit(SCENE, orbit(90))
+    home.seconds += 600
+    frames = list(home.frames(SCENE, np.repeat(orbit(90)[:40], 3, axis=0)))
+    for n, frame in enumerate(frames):
+        error = offset(0.001 * n + 0.25 * (n >= 61), 0, 0.02 * n)
+        assert not home.memory.observe(replace(off_by(error)(frame), stamp=frames[0].stamp + n * SECOND // 30)).dropped
+    assert (home.present(), home.story()) == (EVERYTHING, [])
+    assert stray_voxels(home) < 50
+
+
 def test_neighbours_that_shift_together_on_a_level_surface_are_pose_error(home):
     random = np.random.default_rng(0)
     corners, colours = random.uniform((-0.6, 0.3), (0.6, 0.8), (50, 2)), random.integers(0, 255, (50, 3)).tolist()
