@@ -1,6 +1,6 @@
 """Grounding DINO (Liu et al., 2023) as the detector, with Segment Anything for masks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,13 @@ from memory_nodes.geometry.arrays import Array
 from memory_nodes.models.captions import Caption, pack_captions
 from memory_nodes.models.interfaces import Proposals
 from memory_nodes.models.pictures import checked
+from memory_nodes.models.precision import finite, inference
 from memory_nodes.models.sam import Segmenter
 from memory_nodes.models.weights import find_weights, load_pretrained, reading
 
 FLOOR = 0.15
+_CAPTIONS_AT_ONCE = 4
+"""Each needs about half a gigabyte."""
 
 
 class _OncePerPicture(torch.nn.Module):
@@ -26,10 +29,11 @@ class _OncePerPicture(torch.nn.Module):
         self._last: tuple[torch.Tensor, Any] | None = None
 
     def forward(self, pixels: torch.Tensor, mask: torch.Tensor) -> Any:
+        # The last picture is held, so another cannot have its address.
         last = self._last
-        if last is None or last[0] is not pixels:
-            last = self._last = (pixels, self.backbone(pixels, mask))
-        return last[1]
+        if last is None or last[0].data_ptr() != pixels.data_ptr():
+            last = self._last = (pixels, self.backbone(pixels[:1], mask[:1]))
+        return [tuple(part.expand(len(pixels), *part.shape[1:]) for part in level) for level in last[1]]
 
 
 class GroundingDinoDetector:
@@ -50,22 +54,26 @@ class GroundingDinoDetector:
         self._segmenter = Segmenter(segmenter_weights, device)
         self._device = device
 
-    @torch.inference_mode()
     def detect(self, rgb: Array) -> Proposals:
         """Proposes boxes in an RGB picture."""
-        picture = self._processor.image_processor(
+        pixels = self._processor.image_processor(
             np.ascontiguousarray(checked(rgb)), input_data_format="channels_last", return_tensors="pt"
-        ).to(self._device)
-        boxes, scores = zip(*(self._ground(picture, caption) for caption in self._captions), strict=True)
+        )["pixel_values"].to(self._device)
+        batches = (self._captions[n : n + _CAPTIONS_AT_ONCE] for n in range(0, len(self._captions), _CAPTIONS_AT_ONCE))
+        boxes, scores = zip(*(found for batch in batches for found in self._ground(pixels, batch)), strict=True)
         return Proposals.best_of(np.concatenate(boxes), block_diag(*scores), rgb.shape, FLOOR)
 
     def segment(self, rgb: Array, boxes: Array) -> Array | None:
         """(N, H, W) bool masks."""
         return self._segmenter.segment(rgb, boxes)
 
-    def _ground(self, picture: Any, caption: Caption) -> tuple[Array, Array]:
-        found = self._model(**picture, input_ids=torch.tensor([caption.ids], device=self._device))
-        tokens = found.logits[0].sigmoid().cpu().numpy()
-        # The mean, not the best token: "table" alone must not make a "table leg".
-        scores = np.stack([tokens[:, span].mean(axis=1) for span in caption.spans], axis=1)
-        return found.pred_boxes[0].cpu().numpy(), scores
+    def _ground(self, pixels: torch.Tensor, captions: list[Caption]) -> Iterator[tuple[Array, Array]]:
+        text = self._processor.tokenizer.pad({"input_ids": [caption.ids for caption in captions]}, return_tensors="pt")
+        with inference(self._device):
+            found = self._model(pixel_values=pixels.expand(len(captions), -1, -1, -1), **text.to(self._device))
+            boxes, chances = finite(found.pred_boxes), finite(found.logits.float().sigmoid())
+        for caption, own, tokens in zip(captions, boxes, chances, strict=True):
+            # The mean, not the best token: "table" alone must not make a "table leg".
+            scores = np.stack([tokens[:, span].mean(axis=1) for span in caption.spans], axis=1)
+            hopeful = scores.max(axis=1) > FLOOR
+            yield own[hopeful], scores[hopeful]

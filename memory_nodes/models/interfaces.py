@@ -100,8 +100,8 @@ class Network(Protocol):
     def tokenizer(self) -> "Tokenizer":
         """Pads and cuts to the text tower's length."""
 
-    def run(self, tower: Tower, item: Array) -> list[Array]:
-        """The float32 outputs for one item. There are no batches, so a result depends on its own item alone."""
+    def run(self, tower: Tower, items: Sequence[Array]) -> list[list[Array]]:
+        """The float32 outputs for each item. A GPU takes them in batches, which can change their rounding."""
 
     def release(self, tower: Tower) -> None:
         """Frees a tower's memory, where that pays. It loads again if it is used again."""

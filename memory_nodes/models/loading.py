@@ -29,15 +29,23 @@ def load_detector(settings: ModelSettings, words: Sequence[str], remember: bool 
 
         weights = settings.detector_weights or GROUNDING_DINO_WEIGHTS
         return GroundingDinoDetector(weights, settings.segmenter_weights, device, words)
-    return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, settings), words, remember)
+    network = _network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, settings, for_pictures=True)
+    return OwlDetector(network, words, remember)
 
 
-def load_encoder(settings: ModelSettings) -> ReadingEncoder:
-    """The image-text encoder. Raises ModelError if its weights cannot be had."""
+def load_encoder(settings: ModelSettings, for_pictures: bool = False) -> ReadingEncoder:
+    """The image-text encoder. Raises ModelError if its weights cannot be had.
+
+    `for_pictures`, its image tower starts to load at once, while the caller reads its input.
+    """
     weights = settings.encoder_weights
-    return SiglipEncoder(identity(weights), _network("siglip", weights, settings))
+    return SiglipEncoder(identity(weights), _network("siglip", weights, settings, for_pictures))
 
 
-def _network(family: Family, weights: str, settings: ModelSettings) -> Network:
-    device = choose_device(settings.device)
-    return CpuNetwork(family, weights, settings.threads) if device == "cpu" else TorchNetwork(family, weights, device)
+def _network(family: Family, weights: str, settings: ModelSettings, for_pictures: bool) -> Network:
+    if (device := choose_device(settings.device)) != "cpu":
+        return TorchNetwork(family, weights, device)
+    network = CpuNetwork(family, weights, settings.threads)
+    if for_pictures:
+        network.expect("image")
+    return network

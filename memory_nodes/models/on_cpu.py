@@ -7,8 +7,8 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -53,17 +53,33 @@ class CpuNetwork:
         with self._reading():
             return Tokenizer.from_file(str(verified(self._folder / "tokenizer.json")))
 
-    def run(self, tower: Tower, item: Array) -> list[Array]:
-        """The outputs of a tower for one item."""
+    def run(self, tower: Tower, items: Sequence[Array]) -> list[list[Array]]:
+        """The outputs of a tower for each item, which depend on that item alone."""
+        return [self._run(tower, item) for item in items]
+
+    def _run(self, tower: Tower, item: Array) -> list[Array]:
         with self._lock:
-            if tower not in self._requests:
-                self._requests[tower] = self._compile(tower).create_infer_request()
-            return [np.array(output[0]) for output in self._requests[tower].infer([item[None]]).values()]
+            return [np.array(output[0]) for output in self._request(tower).infer([item[None]]).values()]
+
+    def expect(self, tower: Tower) -> None:
+        """Load a tower on another thread. If that fails, its first use tries again and says why."""
+
+        def load() -> None:
+            with self._lock, suppress(ModelError):
+                self._request(tower)
+
+        import_openvino()
+        threading.Thread(target=load, name="loading").start()
 
     def release(self, tower: Tower) -> None:
         """Frees a tower's memory."""
         with self._lock:
             self._requests.pop(tower, None)
+
+    def _request(self, tower: Tower) -> Any:
+        if tower not in self._requests:
+            self._requests[tower] = self._compile(tower).create_infer_request()
+        return self._requests[tower]
 
     def _compile(self, tower: Tower) -> Any:
         core = import_openvino().Core()

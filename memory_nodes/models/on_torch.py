@@ -1,8 +1,10 @@
 """Runs a two-tower network with torch, which is how it runs on a GPU."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from memory_nodes.geometry.arrays import Array
@@ -12,9 +14,11 @@ from memory_nodes.models.weights import cache_key, find_weights, reading
 if TYPE_CHECKING:
     from memory_nodes.models.towers import Towers
 
+_AT_ONCE = 32
+
 
 class TorchNetwork:
-    """A `Network` in float32. A tower moves to the device when it is first used."""
+    """A `Network`. A tower moves to the device when it is first used."""
 
     def __init__(self, family: Family, weights: str, device: str) -> None:
         self._folder = find_weights(family, weights)
@@ -38,13 +42,19 @@ class TorchNetwork:
         """Pads and cuts to the text tower's length."""
         return self._towers.tokenizer
 
-    def run(self, tower: Tower, item: Array) -> list[Array]:
-        """The outputs of a tower for one item."""
+    def run(self, tower: Tower, items: Sequence[Array]) -> list[list[Array]]:
+        """The outputs of a tower for each item."""
+        if not items:
+            return []
         import torch
 
-        module = getattr(self._towers, tower).to(self._device)
-        with torch.inference_mode():
-            return [output[0].cpu().numpy() for output in module(torch.tensor(item[None], device=self._device))]
+        from memory_nodes.models.precision import finite, inference
+
+        module, outputs = getattr(self._towers, tower).to(self._device), list[list[Array]]()
+        with inference(self._device):
+            for batch in torch.from_numpy(np.stack(items)).split(_AT_ONCE):
+                outputs += map(list, zip(*map(finite, module(batch.to(self._device))), strict=True))
+        return outputs
 
     def release(self, tower: Tower) -> None:
         """Takes a tower off the device."""

@@ -24,7 +24,7 @@ class OwlDetector:
 
     def detect(self, rgb: Array) -> Proposals:
         """Proposes boxes in an RGB picture."""
-        boxes, keys, offsets = self._network.run("image", squared(rgb, self._network.facts.side_px))
+        [(boxes, keys, offsets)] = self._network.run("image", [squared(rgb, self._network.facts.side_px)])
         logits = keys @ self._words.T + offsets
         return Proposals.best_of(boxes, 1 / (1 + np.exp(-logits.clip(min=-60))), rgb.shape, FLOOR)
 

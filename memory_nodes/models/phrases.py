@@ -26,7 +26,8 @@ def embed_phrases(network: Network, template: str, phrases: Sequence[str], remem
     missing = [prompt for prompt in dict.fromkeys(prompts) if prompt not in known]
     if len(missing) >= _WORTH_ANNOUNCING and remember:
         log.info("Preparing %d words. This happens once.", len(missing))
-    new = {p: unit(network.run("text", np.array(network.tokenizer.encode(p).ids, np.int64))[0]) for p in missing}
+    outputs = network.run("text", [np.array(network.tokenizer.encode(prompt).ids, np.int64) for prompt in missing])
+    new = {prompt: unit(own[0]) for prompt, own in zip(missing, outputs, strict=True)}
     if new and remember:
         network.release("text")
         with suppress(ModelError):  # A read-only cache costs time, not correctness.

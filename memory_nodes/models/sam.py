@@ -1,13 +1,13 @@
 """Segment Anything (Kirillov et al., 2023): a mask for each box."""
 
 import numpy as np
-import torch
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.models.pictures import checked
+from memory_nodes.models.precision import finite, inference
 from memory_nodes.models.weights import find_weights, load_pretrained, reading
 
-_BOXES_AT_ONCE = 8
+_BOXES_AT_ONCE = 32
 """The mask decoder needs about 50 MB for each box."""
 
 
@@ -23,7 +23,6 @@ class Segmenter:
             self._model = load_pretrained("sam", folder).to(device)
         self._device = device
 
-    @torch.inference_mode()
     def segment(self, rgb: Array, boxes: Array) -> Array:
         """(N, H, W) bool masks for (N, 4) boxes in pixels. The picture is encoded once for them all."""
         if not len(boxes):
@@ -34,12 +33,14 @@ class Segmenter:
             input_data_format="channels_last",
             return_tensors="pt",
         )
-        features = self._model.get_image_embeddings(inputs["pixel_values"].to(self._device))
         masks = []
-        for prompts in inputs["input_boxes"].float().to(self._device).split(_BOXES_AT_ONCE, dim=1):
-            coarse = self._model(image_embeddings=features, input_boxes=prompts, multimask_output=False).pred_masks
-            [full] = self._processor.post_process_masks(
-                coarse, inputs["original_sizes"], inputs["reshaped_input_sizes"]
-            )
-            masks.append(full[:, 0].cpu().numpy())
+        with inference(self._device):
+            features = self._model.get_image_embeddings(inputs["pixel_values"].to(self._device))
+            for prompts in inputs["input_boxes"].float().to(self._device).split(_BOXES_AT_ONCE, dim=1):
+                found = self._model(image_embeddings=features, input_boxes=prompts, multimask_output=False)
+                finite(found.iou_scores)
+                [full] = self._processor.post_process_masks(
+                    found.pred_masks, inputs["original_sizes"], inputs["reshaped_input_sizes"]
+                )
+                masks.append(full[:, 0].cpu().numpy())
         return np.concatenate(masks)

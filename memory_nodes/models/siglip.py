@@ -22,7 +22,7 @@ class SiglipEncoder:
     def embed_images(self, images: Sequence[Array]) -> Array:
         """(N, D) unit vectors of RGB pictures."""
         facts = self._network.facts
-        vectors = [unit(self._network.run("image", squared(rgb, facts.side_px))[0]) for rgb in images]
+        vectors = [unit(own[0]) for own in self._network.run("image", [squared(rgb, facts.side_px) for rgb in images])]
         return np.array(vectors, np.float32).reshape(-1, facts.dimensions)
 
     def embed_texts(self, texts: Sequence[str], remember: bool = False) -> Array:

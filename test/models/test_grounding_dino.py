@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.untrained import bert_tokenizer
 from memory_nodes.errors import InputError
 from memory_nodes.models import grounding_dino, loading
 from memory_nodes.models.captions import pack_captions
@@ -13,7 +14,7 @@ from memory_nodes.models.weights import load_pretrained
 from memory_nodes.perception.vocabulary import vocabulary
 from memory_nodes.settings import ModelSettings
 from test.models.conftest import noise
-from test.models.tiny import bert_tokenizer, save_grounding_dino
+from test.models.tiny import save_grounding_dino
 
 WORDS = [word.name for word in vocabulary()]
 

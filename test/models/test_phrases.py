@@ -11,7 +11,7 @@ def embed(tiny_siglip, cache):
 
     def embed(phrases, remember):
         network, runs = TorchNetwork("siglip", str(tiny_siglip), "cpu"), []
-        network._towers.text.register_forward_hook(lambda *_: runs.append(1))
+        network._towers.text.register_forward_hook(lambda tower, given, output: runs.extend(given[0]))
         return embed_phrases(network, "a {}", phrases, remember), len(runs)
 
     return embed
