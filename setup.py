@@ -40,6 +40,7 @@ setup(
     ],
     extras_require={
         "ray": ["ray>=2.40"],
+        "peers": ["emem>=0.3", "octomap-python>=1.10"],
         "dev": [
             *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff"),
             *("playwright", "pytest-xdist", "ray>=2.40", "types-PyYAML"),

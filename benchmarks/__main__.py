@@ -11,10 +11,12 @@ from pathlib import Path
 from benchmarks.figures import INTRINSICS, WALKS
 from memory_nodes.errors import SpatialMemoryError
 
-_MODULES = {"map": "map_update", "changes": "changes", "answers": "answers", "speed": "speed", "live": "live"}
-_MODULES |= {"home": "home.scores", "questions": "questions", "planning": "planning", "endurance": "endurance"}
-_MODULES |= {name: name for name in ("relocalising", "waking", "month", "crashes", "paging", "closures")}
-_MODULES |= {name: name for name in ("merging", "cluster")}
+_MODULES = {"map": "map_update", "home": "home.scores"}
+_MODULES |= {name: name for name in ("changes", "answers", "questions", "live")}
+_MODULES |= {name: name for name in ("speed", "building", "interfaces", "growth", "cuda")}
+_MODULES |= {name: name for name in ("planning", "relocalising", "waking")}
+_MODULES |= {name: name for name in ("endurance", "month", "crashes", "paging", "closures", "merging", "cluster")}
+_SIMULATED = ("home", "waking", "month", "crashes", "paging", "interfaces", "growth", "cuda")
 
 
 def main() -> None:
@@ -26,7 +28,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     missing = sorted(name for name in {*WALKS, *INTRINSICS} if not (arguments.data / name).is_dir())
-    if missing and arguments.name not in ("home", "waking", "month", "crashes", "paging"):
+    if missing and arguments.name not in _SIMULATED:
         parser.exit(1, f"error: {arguments.data} lacks {', '.join(missing)}. Name their folder with --data.\n")
     if arguments.name == "live" and "SPATIAL_MEMORY_WORKSPACE" not in os.environ:
         enter = Path(__file__).resolve().parents[1] / "test" / "ros" / "workspace" / "enter"
@@ -35,6 +37,8 @@ def main() -> None:
         figures = import_module(f"benchmarks.{_MODULES[arguments.name]}").run(arguments.data, arguments.seed)
     except SpatialMemoryError as error:
         parser.exit(1, f"error: {error}\n")
+    except ModuleNotFoundError as error:
+        parser.exit(1, f"error: {error}. The peers come with `pip install -e '.[peers]'`.\n")
     if arguments.json:
         print(json.dumps([asdict(figure) for figure in figures]))
         return

@@ -1,11 +1,17 @@
-"""A large memory, made of copies of a small one that lie side by side."""
+"""A day's memory, and a large one that is made of copies of it."""
 
 import shutil
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.home.eyes import TrueEyes
+from benchmarks.home.recording import Recording
+from benchmarks.home.simulation import ROUNDS
+from memory_nodes import Settings, SpatialMemory
+from memory_nodes.models.loading import load_encoder
 from memory_nodes.records import ROOM_CELL_M, Area, Stay
 from memory_nodes.store import rooms, stays
 from memory_nodes.store.database import Database
@@ -13,8 +19,20 @@ from memory_nodes.store.database import Database
 _PITCH_M, _PER_ROW = 12, 11
 
 
-def multiply(source: Path, out: Path, copies: int) -> None:
-    """The graph and the rooms are copied. Each thing then has that many twins, which is a hard case for questions."""
+def first_day(recording: Recording, out: Path) -> Path:
+    """Build it with true detections."""
+    end = recording.simulation.patrols[len(ROUNDS) - 1].stamps[-1]
+    eyes = TrueEyes(recording.simulation.life.things, load_encoder(Settings().models))
+    with SpatialMemory(out, write=True, eyes=eyes) as memory:
+        for frame, eyes.owners in takewhile(lambda shot: shot[0].stamp <= end, recording.frames()):
+            memory.observe(frame)
+    return out
+
+
+def multiply(source: Path, out: Path, objects: int) -> None:
+    """Graph and rooms are copied side by side. Each thing then has many twins, which is a hard case for questions."""
+    with SpatialMemory(source) as memory:
+        copies = -(-objects // len(memory.objects()))
     shutil.copy(source, out)
     db = Database(out, writable=True)
     known, areas = stays.read(db), rooms.read(db)

@@ -2,21 +2,22 @@
 
 import json
 import time
-from itertools import takewhile
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import numpy as np
 
-from benchmarks.crowd import multiply
+from benchmarks.crowd import first_day, multiply
 from benchmarks.figures import Figure, at_least, at_most, noted
-from benchmarks.home.eyes import TrueEyes
 from benchmarks.home.questions import questions
 from benchmarks.home.recording import recorded
-from benchmarks.home.simulation import ROUNDS, Simulation
+from benchmarks.home.simulation import Simulation
 from benchmarks.home.truth import Truth
-from memory_nodes import Query, Settings, SpatialMemory
-from memory_nodes.models.loading import load_encoder
+from benchmarks.timing import milliseconds
+from memory_nodes import Query, SpatialMemory
+from memory_nodes.records import SECOND
 
 _OF_PLACES = (
     "What is on the {station}?",
@@ -31,19 +32,18 @@ _OF_PLACES = (
 def run(data: Path, seed: int) -> list[Figure]:
     """On one day in a simulated home, with true detections."""
     recording = recorded(Simulation(seed))
-    truth, encoder = Truth(recording), load_encoder(Settings().models)
-    end, eyes = truth.simulation.patrols[len(ROUNDS) - 1].stamps[-1], TrueEyes(truth.life.things, encoder)
+    wordings, p95s = _wordings(Truth(recording)), list[float]()
     with TemporaryDirectory() as folder:
-        with SpatialMemory(day := Path(folder, "day.db"), write=True, eyes=eyes) as memory:
-            for frame, eyes.owners in takewhile(lambda shot: shot[0].stamp <= end, recording.frames()):
-                memory.observe(frame)
-            count = len(memory.objects())
-        with SpatialMemory(day) as memory:
+        with SpatialMemory(day := first_day(recording, Path(folder, "day.db"))) as memory:
             figures = read_open_eqa(memory, data)
-        for objects, target in ((1000, 20), (10_000, 40)):
-            multiply(day, large := Path(folder, f"{objects}.db"), -(-objects // count))
-            figures += _timed(large, _wordings(truth), f"{objects} objects", target)
-    return figures
+        for objects in (1000, 10_000):
+            multiply(day, large := Path(folder, f"{objects}.db"), objects)
+            figures += _timed(large, wordings, objects, p95s)
+        return [
+            *figures,
+            at_most("ten times the objects: p95, times as long", p95s[1] / p95s[0], 2),
+            *_beside_emem(Path(folder, "1000.db"), wordings),
+        ]
 
 
 def read_open_eqa(memory: SpatialMemory, data: Path) -> list[Figure]:
@@ -82,19 +82,45 @@ def _wordings(truth: Truth) -> list[str]:
     return [asked[n] for n in random.permutation(len(asked))]
 
 
-def _timed(path: Path, wordings: list[str], title: str, target_ms: float) -> list[Figure]:
-    """One pass through an open memory, so that each phrase is new once."""
-    began, times = time.perf_counter(), []
+def _timed(path: Path, wordings: list[str], objects: int, p95s: list[float]) -> list[Figure]:
+    """One pass through an open memory, so that each phrase is new once; and one with the typed forms."""
+    began, title = time.perf_counter(), f"{objects} objects"
     with SpatialMemory(path) as memory:
-        memory.ask("where is the thingummy?", thorough=False)
+        ask = partial(memory.ask, thorough=False)
+        ask("where is the thingummy?")
         first_s = time.perf_counter() - began
-        for words in wordings:
-            began = time.perf_counter()
-            memory.ask(words, thorough=False)
-            times.append(1000 * (time.perf_counter() - began))
+        times = [milliseconds(ask, words) for words in wordings]
+        typed = [milliseconds(ask, query) for query in [ask(words).query for words in wordings]]
+    p95s.append(float(np.percentile(times, 95)))
     return [
         noted(f"{title}: opening, loading the encoder and a first question, s", first_s),
         noted(f"{title}: a question in words, median ms", float(np.median(times))),
-        at_most(f"{title}: a question in words, p95 ms", float(np.percentile(times, 95)), target_ms),
+        at_most(f"{title}: a question in words, p95 ms", p95s[-1], 20 if objects <= 1000 else 40),
         noted(f"{title}: a question in words, slowest ms", max(times)),
+        noted(f"{title}: a typed query, median ms", float(np.median(typed))),
+        at_most(f"{title}: a typed query, p95 ms", float(np.percentile(typed, 95)), 2 if objects <= 1000 else 4),
+    ]
+
+
+def _beside_emem(path: Path, wordings: list[str]) -> list[Figure]:
+    """eMEM holds each stay as a sentence with its place and time, and gets our text encoder with a cache."""
+    from emem import SpatioTemporalMemory
+    from emem.config import SpatioTemporalMemoryConfig
+
+    with SpatialMemory(path) as memory, memory.reading() as known:
+        vector = cache(lambda text: memory.search.encoder.embed_texts([text])[0])
+        provider = SimpleNamespace(dim=len(vector("thing")), embed=lambda texts: np.array([*map(vector, texts)]))
+        files = {"db_path": f"{path}.emem", "hnsw_path": f"{path}.hnsw"}
+        config = SpatioTemporalMemoryConfig(**files, embedding_dim=provider.dim)
+        with SpatioTemporalMemory(config=config, embedding_provider=provider) as theirs:
+            for thing, stay in ((each, stay) for each in known.listing() for stay in each.chain):
+                theirs.add(f"{thing.colour} {thing.label}", *stay.summary.position, timestamp=stay.last_seen / SECOND)
+            theirs.semantic_search("thing")
+            memory.ask("where is the thingummy?", thorough=False)
+            asks = partial(memory.ask, thorough=False), theirs.semantic_search
+            first, again = (np.mean([[milliseconds(ask, w) for ask in asks] for w in wordings], axis=0) for _ in "12")
+    return [
+        noted("eMEM: a question in words, mean ms", first[1]),
+        at_least("times as fast as eMEM", first[1] / first[0], 2),
+        noted("times as fast as eMEM when every question is asked again", again[1] / again[0]),
     ]

@@ -69,5 +69,5 @@ def recorded(simulation: Simulation, cache: Path = CACHE) -> Recording:
     """The recording, rendered only if this version of the simulator has not made it before."""
     sources = sorted(path for name in _SIMULATOR.split() for path in Path(__file__).parent.glob(f"{name}.*"))
     version = hashlib.blake2b(b"".join(path.read_bytes() for path in sources), digest_size=4).hexdigest()
-    folder = cache / f"{simulation.seed}-{len(simulation.house.rooms)}-{len(simulation.patrols)}-{version}"
+    folder = cache / f"{simulation.name}-{version}"
     return Recording(simulation, folder) if folder.exists() else record(simulation, folder)

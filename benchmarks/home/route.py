@@ -10,7 +10,6 @@ from benchmarks.home.house import House, Station, heading_of
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.records import SECOND
 
-RATE_HZ = 4
 MOST_ERROR = (0.10, np.radians(3))
 SPEED, TURN_RATE = 0.6, np.radians(55)
 _EYE_M, _TILT = 1.35, np.radians(27)
@@ -32,7 +31,7 @@ class Patrol:
     """When the robot came to rest before each station, and when it went on."""
 
 
-def patrol(random: np.random.Generator, house: House, start: int, watched: Station | None) -> Patrol:
+def patrol(random: np.random.Generator, house: House, start: int, watched: Station | None, rate_hz: int) -> Patrol:
     """The base drives from stop to stop while the head pans. It lingers at the `watched` station."""
     marks: list[tuple[Array, float, Station | None]] = []
     for room in house.rooms:
@@ -50,7 +49,7 @@ def patrol(random: np.random.Generator, house: House, start: int, watched: Stati
         times += [now + leg, now := now + leg + dwell]
         if stop:
             stops[stop] = start + round(times[-2] * SECOND), start + round(now * SECOND)
-    seconds = np.arange(0, now, 1 / RATE_HZ)
+    seconds = np.arange(0, now, 1 / rate_hz)
     path = np.column_stack([np.interp(seconds, times, values) for values in np.repeat(points, 2, axis=0).T])
     tilts = _TILT + random.normal(0, 0.002, len(seconds))
     error = pose_errors(random, seconds)

@@ -48,10 +48,11 @@ class Shot:
 class Simulation:
     """The same arguments give the same home, the same days and the same frames."""
 
-    def __init__(self, seed: int, rooms: int = 4, patrols: int = 7, people: bool = True) -> None:
+    def __init__(self, seed: int, rooms: int = 4, patrols: int = 7, people: bool = True, rate_hz: int = 4) -> None:
         if seed < 0 or not 1 <= rooms <= 4 or not 1 <= patrols <= MOST_PATROLS:
             raise InputError(f"A home needs a seed from 0, 1 to 4 rooms, and 1 to {MOST_PATROLS} patrols.")
         self.seed, random = seed, np.random.default_rng(seed)
+        self.name = f"{seed}-{rooms}-{patrols}-{rate_hz}{'-alone' * (not people)}"
         self.house = build_house(random, rooms)
         self.life = Life(random, self.house)
         self.patrols: list[Patrol] = []
@@ -62,7 +63,7 @@ class Simulation:
             if self.patrols:
                 self.life.pass_time(int(self.patrols[-1].stamps[-1]) + HOUR // 6, start - HOUR // 6, round_of_day)
             watched = self.life.busy_station() if self.patrols and people else None
-            self.patrols.append(patrol(random, self.house, start, watched))
+            self.patrols.append(patrol(random, self.house, start, watched, rate_hz))
             if watched:
                 self.life.carry(watched, self.patrols[-1].stops[watched][0])
 
