@@ -11,7 +11,7 @@ BIN := .venv/bin
 
 # cpu leaves out several GB of CUDA libraries. default takes whichever torch the configured index offers.
 TORCH ?= $(shell [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && echo cpu || echo default)
-TORCH_VERSION ?= 2.13.0
+TORCH_VERSION ?= 2.16.0
 # An extra package index that offers CPU builds of torch.
 TORCH_INDEX ?=
 # Further options for the pip of `make nodes`.
@@ -21,7 +21,7 @@ PIP_FLAGS ?=
 define install_torch
 	[ $(TORCH) != cpu ] || $(1)/pip show --quiet torch 2>/dev/null \
 	|| $(1)/pip install $(if $(TORCH_INDEX),--extra-index-url '$(TORCH_INDEX)') 'torch==$(TORCH_VERSION)+cpu' \
-	|| { $(1)/pip install uv && $(1)/uv pip install --python $(1)/python --torch-backend cpu 'torch==$(TORCH_VERSION)'; } \
+	|| { $(1)/pip install uv && $(1)/uv pip install --python $(1)/python --torch-backend cpu torch; } \
 	|| echo 'No CPU build of torch is in reach, so the larger default build follows. TORCH_INDEX can name a source.' >&2
 endef
 
@@ -65,9 +65,9 @@ nodes: .venv/nodes/.installed
 	touch $@
 
 # It sees the system's packages and changes none. ROS's messages and a Jetson's torch are built for the system's
-# NumPy, so its major version is kept, and so is that torch.
+# NumPy, so its major version is kept, and so is that torch. It needs ROS's Python, not that of .python-version.
 .venv/nodes/.installed: setup.py
-	$(PYTHON) -m venv --system-site-packages $(@D)
+	cd / && $(PYTHON) -m venv --system-site-packages '$(CURDIR)/$(@D)'
 	$(@D)/bin/pip list --format=freeze | sed -n -e 's/^numpy==1\..*/numpy<2/p' -e '/^torch==/p' > $(@D)/kept.txt
 	$(call install_torch,$(@D)/bin)
 	$(@D)/bin/pip install $(PIP_FLAGS) --constraint $(@D)/kept.txt .

@@ -7,7 +7,7 @@ setup(
     version="0.1.0",
     description="A robot's long-term memory of places and things, from posed RGB-D",
     license="Apache-2.0",
-    python_requires=">=3.10",
+    python_requires=">=3.10",  # A node has to run on the Python of its ROS release, and Humble's is 3.10.
     packages=find_packages(include=["memory_nodes*"]),
     package_data={"memory_nodes": ["py.typed", "**/*.csv", "**/*.sql", "demo/*.mcap", "demo/*.md"]},
     entry_points={"console_scripts": ["spatial-memory = memory_nodes.frontends.cli:main"]},
@@ -43,8 +43,10 @@ setup(
         "peers": ["emem>=0.3", "octomap-python>=1.10"],
         "dev": [
             *("hypothesis", "import-linter", "matplotlib>=3.7", "mypy", "psutil", "pytest", "pyyaml", "ruff"),
-            *("playwright", "pytest-xdist", "ray>=2.40", "types-PyYAML"),
-            "open3d>=0.19; platform_machine == 'x86_64'",
+            *("playwright", "pytest-xdist", "types-PyYAML"),
+            # Neither has a build for Python 3.15, which is why .python-version names 3.14.
+            "open3d>=0.19; platform_machine == 'x86_64' and python_version < '3.15'",
+            "ray>=2.40; python_version < '3.15'",
         ],
     },
 )
