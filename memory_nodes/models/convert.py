@@ -1,6 +1,7 @@
 """Converts a two-tower network for OpenVINO. A child process, run as `python -m ... FAMILY WEIGHTS` in the target."""
 
 import json
+import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -26,21 +27,30 @@ def convert(family: Family, source: Path, target: Path) -> None:
     with reading(source):
         towers = load_towers(family, source)
     side = towers.facts.side_px
-    image = _traced(towers.image, torch.zeros(1, side, side, 3, dtype=torch.uint8))
-    openvino.save_model(_quantised(image, side), target / "image.xml", compress_to_fp16=False)
-    text = _traced(towers.text, torch.tensor([towers.tokenizer.encode("a mug").ids]))
+    image = _exported(towers.image, torch.zeros(1, side, side, 3, dtype=torch.uint8))
+    openvino.save_model(_quantised(image, side, _ends(image, towers.image)), target / "image.xml", compress_to_fp16=False)
+    text = _exported(towers.text, torch.tensor([towers.tokenizer.encode("a mug").ids]))
     openvino.save_model(nncf.compress_weights(text), target / "text.xml", compress_to_fp16=False)
     towers.tokenizer.save(str(target / "tokenizer.json"), pretty=False)
     (target / "facts.json").write_text(json.dumps(asdict(towers.facts)))
 
 
-def _traced(tower: torch.nn.Module, example: torch.Tensor) -> Any:
+def _exported(tower: torch.nn.Module, example: torch.Tensor) -> Any:
     with torch.no_grad():
-        return import_openvino().convert_model(tower, example_input=example, input=[list(example.shape)])
+        program = torch.export.export(tower, (example,), strict=False)
+        return import_openvino().convert_model(program, input=[list(example.shape)])
 
 
-def _quantised(tower: Any, side_px: int) -> Any:
-    """Weights and activations in int8. The first layer and the heads cost little time, and stay in float."""
+def _ends(model: Any, tower: torch.nn.Module) -> list[str]:
+    """The first layer, and all that follows the transformer's last product. Exporting loses the modules' names."""
+    inner = (module for name, module in tower.named_modules() if re.search(r"vision\w*\.encoder\.", name))
+    count, steps = sum(isinstance(module, torch.nn.Linear) for module in inner), model.get_ordered_ops()
+    last = [n for n, step in enumerate(steps) if step.get_type_name() == "MatMul"][count - 1]
+    return [s.get_friendly_name() for n, s in enumerate(steps) if n > last or s.get_type_name() == "Convolution"]
+
+
+def _quantised(tower: Any, side_px: int, ends: list[str]) -> Any:
+    """Weights and activations in int8. The `ends` cost little time, and stay in float."""
     import nncf
 
     return nncf.quantize(
@@ -48,7 +58,7 @@ def _quantised(tower: Any, side_px: int) -> Any:
         nncf.Dataset([dead_leaves(side_px, seed)[None] for seed in range(_CALIBRATION_PICTURES)]),
         subset_size=_CALIBRATION_PICTURES,
         model_type=nncf.ModelType.TRANSFORMER,
-        ignored_scope=nncf.IgnoredScope(patterns=[".*head.*", ".*patch_embedding.*"], validate=False),
+        ignored_scope=nncf.IgnoredScope(names=ends, validate=False),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             # Seven-bit weights cannot overflow the 16-bit sums of CPUs without VNNI.
             overflow_fix=nncf.OverflowFix.ENABLE,
