@@ -28,7 +28,9 @@ def convert(family: Family, source: Path, target: Path) -> None:
         towers = load_towers(family, source)
     side = towers.facts.side_px
     image = _exported(towers.image, torch.zeros(1, side, side, 3, dtype=torch.uint8))
-    openvino.save_model(_quantised(image, side, _ends(image, towers.image)), target / "image.xml", compress_to_fp16=False)
+    openvino.save_model(
+        _quantised(image, side, _ends(image, towers.image)), target / "image.xml", compress_to_fp16=False
+    )
     text = _exported(towers.text, torch.tensor([towers.tokenizer.encode("a mug").ids]))
     openvino.save_model(nncf.compress_weights(text), target / "text.xml", compress_to_fp16=False)
     towers.tokenizer.save(str(target / "tokenizer.json"), pretty=False)

@@ -5,15 +5,18 @@ import time
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
-from geometry_msgs.msg import Point32, Polygon
+from geometry_msgs.msg import Point32, Polygon, PoseStamped
 from nav2_msgs.action import NavigateToPose
-from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from rclpy.task import Future
 from spatial_memory import msg, srv
 from spatial_memory.action import Find, GoTo
 from std_srvs.srv import SetBool
 
+from memory_nodes.frontends.ros import nav2
+from memory_nodes.frontends.ros.action_client import ActionClient
 from memory_nodes.frontends.ros.running import spinning
 from test.home import BOOK, MUG
 from test.ros.rig import done, until, xyz
@@ -82,6 +85,18 @@ def send(home, **goal):
 
 def go(home, **goal):
     return done(send(home, **goal).get_result_async()).result
+
+
+def test_a_reply_that_overtakes_its_request_is_not_lost(rig, monkeypatch):
+    def late_future(*arguments, **options):
+        time.sleep(0.3)
+        return Future(*arguments, **options)
+
+    server = Nav2(rig)
+    server.behaviour = "dawdle"
+    monkeypatch.setattr("rclpy.action.client.Future", late_future)
+    nav2.Nav2(rig.node).drive(PoseStamped(), lambda _: None, stop=lambda: bool(server.goals))
+    assert until(lambda: server.endings) == [GoalStatus.STATUS_CANCELED]
 
 
 def test_goals_and_refusals(home):

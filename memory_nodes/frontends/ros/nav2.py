@@ -6,11 +6,11 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseStamped
-from rclpy.action import ActionClient
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 
 from memory_nodes.errors import SpatialMemoryError
+from memory_nodes.frontends.ros.action_client import ActionClient
 
 ACTION = "navigate_to_pose"
 _ANSWER_S, _POLL_S = 5.0, 0.1
