@@ -67,6 +67,8 @@ def _features(memory: SpatialMemory) -> dict[str, _Feature]:
 def _timed(title: str, path: Path) -> list[Figure]:
     with SpatialMemory(path, write=True) as memory:
         features = _features(memory)
+        if memory.check():  # The copies have no evidence.
+            del features["check"]
         library = {name: median(milliseconds(f.library) for _ in range(_ROUNDS)) for name, f in features.items()}
     served, figures = asyncio.run(_served(path, features)), []
     for name, feature in features.items():
