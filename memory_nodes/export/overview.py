@@ -35,8 +35,13 @@ class _Plan:
     side: int
 
     def pixel(self, position: Sequence[float] | Array) -> tuple[int, int]:
-        x, y = (position[:2] - self.middle) * self.scale
-        return round(self.side / 2 + x), round(self.side / 2 - y)
+        x, y = self.pixels(np.array([position]))[0]
+        return x, y
+
+    def pixels(self, positions: Array) -> list[list[int]]:
+        return (
+            np.rint(self.side / 2 + (positions[:, :2] - self.middle) * (self.scale, -self.scale)).astype(int).tolist()
+        )
 
 
 def overview(
@@ -92,10 +97,13 @@ def _draw_map(canvas: Array, voxels: "VoxelMap") -> _Plan:
     points, colours = voxels.surface()
     low, high = np.percentile(points, [0.5, 99.5], axis=0) if len(points) else np.zeros((2, 3))
     plan = _Plan((low + high)[:2] / 2, len(canvas) / float((high - low)[:2].max() + 0.9), len(canvas))
-    for i in np.argsort(points[:, 2]):
-        if points[i, 2] < low[2] + 1.8:
-            corners = (plan.pixel(points[i] + side * voxels.voxel_m / 2) for side in (-1, 1))
-            cv2.rectangle(canvas[:, : plan.side], *corners, (0.75 * colours[i] + 60).tolist(), cv2.FILLED)
+    falling = np.argsort(-points[:, 2], kind="stable")
+    falling = falling[points[falling, 2] < low[2] + 1.8]
+    columns = np.floor(points[falling, :2] / voxels.voxel_m).astype(np.int64) @ (1 << 32, 1)
+    tops = falling[np.sort(np.unique(columns, return_index=True)[1])[::-1]]
+    corners, area = (plan.pixels(points[tops] + side * voxels.voxel_m / 2) for side in (-1, 1)), canvas[:, : plan.side]
+    for first, second, colour in zip(*corners, (0.75 * colours[tops] + 60).tolist(), strict=True):
+        cv2.rectangle(area, first, second, colour, cv2.FILLED)
     return plan
 
 
