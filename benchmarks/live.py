@@ -141,7 +141,7 @@ def _five_minutes(client: _Client, node: psutil.Process) -> list[Figure]:
         noted("frames left out for lack of time, share", behind / sent),
         noted("looks", int(client.health["looks"])),
         noted("looks still waiting at the end", waiting),
-        at_most("peak memory, MB", max(size for _, size in sizes), 2000),
+        at_most("peak memory, MB", max(size for _, size in sizes), 1500),
         at_most("its growth in the last minute of the walk, MB", peaks[1] - peaks[0], 20),
         *(at_most(f"{name}: p95, ms", float(np.percentile(spent, 95)) * 1000, 50) for name, spent in times.items()),
         noted("removals", len(client.removals)),
