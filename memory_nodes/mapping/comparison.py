@@ -48,7 +48,7 @@ def compare(view: View, pose: Array, keyframes: Keyframes, references: list[Keyf
         _cover(coarse, view.lens.vector / _COARSE, other_from_camera, other.depth, other.lens.vector, unseen)
         if unseen.mean() < 0.05:
             break
-    novelty = float(unseen.sum() / max((coarse > 0).sum(), 0.4 * coarse.size))
+    novelty = float(unseen.sum() / max(int((coarse > 0).sum()), 0.4 * coarse.size))
 
     close = [k for k in references[:4] if are_within(k.anchor.world_from_camera, pose, _CLOSE)][:2]
     if not close:

@@ -114,7 +114,7 @@ def _divide(plan: _Plan) -> Array:
                 labels[labels == b] = a
                 break
         else:
-            return labels * (sizes >= min(_LEAST_ROOM, sizes[1:].max(initial=1)))[labels]
+            return labels * (sizes >= min(_LEAST_ROOM, int(sizes[1:].max(initial=1))))[labels]
 
 
 def _pieces(mask: Array, least: int) -> Array:
