@@ -38,8 +38,8 @@ def run(data: Path, seed: int) -> list[Figure]:
     with TemporaryDirectory() as folder:
         day, large = Path(folder, "day.db"), Path(folder, "large.db")
         multiply(first_day(recorded(Simulation(seed)), day), large, 1000)
-        for title, path in (("a day", day), ("1000 objects", large)):
-            figures += _timed(title, path)
+        # The copies have no evidence, so they would fail the check.
+        figures += _timed("a day", day) + _timed("1000 objects", large, without="check")
     return figures
 
 
@@ -64,11 +64,9 @@ def _features(memory: SpatialMemory) -> dict[str, _Feature]:
     }
 
 
-def _timed(title: str, path: Path) -> list[Figure]:
+def _timed(title: str, path: Path, without: str = "") -> list[Figure]:
     with SpatialMemory(path, write=True) as memory:
-        features = _features(memory)
-        if memory.check():  # The copies have no evidence.
-            del features["check"]
+        features = {name: feature for name, feature in _features(memory).items() if name != without}
         library = {name: median(milliseconds(f.library) for _ in range(_ROUNDS)) for name, f in features.items()}
     served, figures = asyncio.run(_served(path, features)), []
     for name, feature in features.items():
