@@ -32,7 +32,7 @@ setup(
         "rosbags>=0.10",
         "scipy>=1.10",
         "tokenizers>=0.22",
-        "torch>=2.4",
+        "torch>=2.6",
         "transformers>=5",
         "typer>=0.12",
         "viser>=1.1,<1.2",

@@ -27,7 +27,7 @@ def convert(family: Family, source: Path, target: Path) -> None:
     with reading(source):
         towers = load_towers(family, source)
     side = towers.facts.side_px
-    image = _exported(towers.image, torch.zeros(1, side, side, 3, dtype=torch.uint8))
+    image = _exported(towers.image, torch.zeros(1, side, side, 3, dtype=torch.uint8), (1, 2) * (family == "owlvit"))
     openvino.save_model(
         _quantised(image, side, _ends(image, towers.image)), target / "image.xml", compress_to_fp16=False
     )
@@ -37,10 +37,13 @@ def convert(family: Family, source: Path, target: Path) -> None:
     (target / "facts.json").write_text(json.dumps(asdict(towers.facts)))
 
 
-def _exported(tower: torch.nn.Module, example: torch.Tensor) -> Any:
+def _exported(tower: torch.nn.Module, example: torch.Tensor, free: tuple[int, ...] = ()) -> Any:
+    """The input may have any size along the `free` axes."""
+    shape = [-1 if axis in free else size for axis, size in enumerate(example.shape)]
     with torch.no_grad():
-        program = torch.export.export(tower, (example,), strict=False)
-        return import_openvino().convert_model(program, input=[list(example.shape)])
+        axes = dict.fromkeys(free, torch.export.Dim.AUTO)
+        program = torch.export.export(tower, (example,), dynamic_shapes=(axes,), strict=False)
+        return import_openvino().convert_model(program, input=[shape])
 
 
 def _ends(model: Any, tower: torch.nn.Module) -> list[str]:

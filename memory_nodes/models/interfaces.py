@@ -17,6 +17,7 @@ Family: TypeAlias = Literal["owlvit", "siglip", "grounding-dino", "sam", "idefic
 """An architecture, by its `model_type` in transformers."""
 
 Tower: TypeAlias = Literal["image", "text"]
+Shape: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Facts:
     """What must be known of a two-tower network without loading it."""
 
     side_px: int
+    patch_px: int
     dimensions: int
     logit_scale: float = 1.0
     logit_bias: float = 0.0
@@ -102,6 +104,9 @@ class Network(Protocol):
 
     def run(self, tower: Tower, items: Sequence[Array]) -> list[list[Array]]:
         """The float32 outputs for each item. A GPU takes them in batches, which can change their rounding."""
+
+    def expect(self, tower: Tower, shape: Shape) -> None:
+        """Starts to load a tower for items of this shape, where that pays."""
 
     def release(self, tower: Tower) -> None:
         """Frees a tower's memory, where that pays. It loads again if it is used again."""

@@ -29,8 +29,7 @@ def load_detector(settings: ModelSettings, words: Sequence[str], remember: bool 
 
         weights = settings.detector_weights or GROUNDING_DINO_WEIGHTS
         return GroundingDinoDetector(weights, settings.segmenter_weights, device, words)
-    network = _network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, settings, for_pictures=True)
-    return OwlDetector(network, words, remember)
+    return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, settings), words, remember)
 
 
 def load_encoder(settings: ModelSettings, for_pictures: bool = False) -> ReadingEncoder:
@@ -38,14 +37,13 @@ def load_encoder(settings: ModelSettings, for_pictures: bool = False) -> Reading
 
     `for_pictures`, its image tower starts to load at once, while the caller reads its input.
     """
-    weights = settings.encoder_weights
-    return SiglipEncoder(identity(weights), _network("siglip", weights, settings, for_pictures))
+    network = _network("siglip", settings.encoder_weights, settings)
+    if for_pictures:
+        network.expect("image", (network.facts.side_px, network.facts.side_px, 3))
+    return SiglipEncoder(identity(settings.encoder_weights), network)
 
 
-def _network(family: Family, weights: str, settings: ModelSettings, for_pictures: bool) -> Network:
+def _network(family: Family, weights: str, settings: ModelSettings) -> Network:
     if (device := choose_device(settings.device)) != "cpu":
         return TorchNetwork(family, weights, device)
-    network = CpuNetwork(family, weights, settings.threads)
-    if for_pictures:
-        network.expect("image")
-    return network
+    return CpuNetwork(family, weights, settings.threads)

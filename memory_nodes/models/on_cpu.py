@@ -18,9 +18,9 @@ from tokenizers import Tokenizer
 
 from memory_nodes.errors import ModelError
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.models import pointwise
+from memory_nodes.models import avx2
 from memory_nodes.models.cache import cache_folder, seal, verified, writing
-from memory_nodes.models.interfaces import Facts, Family, Tower
+from memory_nodes.models.interfaces import Facts, Family, Shape, Tower
 from memory_nodes.models.telemetry import import_openvino
 from memory_nodes.models.weights import cache_key, find_weights, first_line
 
@@ -40,7 +40,7 @@ class CpuNetwork:
     def __init__(self, family: Family, weights: str, threads: int = 0) -> None:
         self.key, self._threads = cache_key(family, weights, "cpu"), threads
         self._folder = cache_folder() / self.key
-        self._requests: dict[Tower, Any] = {}
+        self._requests: dict[tuple[Tower, Shape], Any] = {}
         self._lock = threading.Lock()
         if not self._folder.is_dir():
             _convert(family, weights, self._folder)
@@ -59,14 +59,14 @@ class CpuNetwork:
 
     def _run(self, tower: Tower, item: Array) -> list[Array]:
         with self._lock:
-            return [np.array(output[0]) for output in self._request(tower).infer([item[None]]).values()]
+            return [np.array(output[0]) for output in self._request(tower, item.shape).infer([item[None]]).values()]
 
-    def expect(self, tower: Tower) -> None:
+    def expect(self, tower: Tower, shape: Shape) -> None:
         """Load a tower on another thread. If that fails, its first use tries again and says why."""
 
         def load() -> None:
             with self._lock, suppress(ModelError):
-                self._request(tower)
+                self._request(tower, shape)
 
         import_openvino()
         threading.Thread(target=load, name="loading").start()
@@ -74,20 +74,22 @@ class CpuNetwork:
     def release(self, tower: Tower) -> None:
         """Frees a tower's memory."""
         with self._lock:
-            self._requests.pop(tower, None)
+            self._requests = {key: request for key, request in self._requests.items() if key[0] != tower}
 
-    def _request(self, tower: Tower) -> Any:
-        if tower not in self._requests:
-            self._requests[tower] = self._compile(tower).create_infer_request()
-        return self._requests[tower]
+    def _request(self, tower: Tower, shape: Shape) -> Any:
+        if (tower, shape) not in self._requests:
+            self._requests[tower, shape] = self._compile(tower, shape).create_infer_request()
+        return self._requests[tower, shape]
 
-    def _compile(self, tower: Tower) -> Any:
+    def _compile(self, tower: Tower, shape: Shape) -> Any:
+        """For one shape of input, which runs a fifth faster than a network that takes any."""
         core = import_openvino().Core()
         with self._reading():
             verified(self._folder / f"{tower}.bin")
             model = core.read_model(verified(self._folder / f"{tower}.xml"))
-        if tower == "image" and pointwise.pays_here():
-            pointwise.as_convolutions(model)
+        model.reshape([1, *shape])
+        if tower == "image" and avx2.pays_here():
+            avx2.rewrite(model)
         return core.compile_model(model, "CPU", _OPTIONS | {"INFERENCE_NUM_THREADS": self._threads})
 
     @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.models.interfaces import Facts, Family, Tower
+from memory_nodes.models.interfaces import Facts, Family, Shape, Tower
 from memory_nodes.models.weights import cache_key, find_weights, reading
 
 if TYPE_CHECKING:
@@ -55,6 +55,9 @@ class TorchNetwork:
             for batch in torch.from_numpy(np.stack(items)).split(_AT_ONCE):
                 outputs += map(list, zip(*map(finite, module(batch.to(self._device))), strict=True))
         return outputs
+
+    def expect(self, tower: Tower, shape: Shape) -> None:
+        """Nothing has to be compiled."""
 
     def release(self, tower: Tower) -> None:
         """Takes a tower off the device."""

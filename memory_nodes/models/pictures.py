@@ -14,6 +14,6 @@ def checked(rgb: Array) -> Array:
     return rgb
 
 
-def squared(rgb: Array, side_px: int) -> Array:
-    """The picture stretched to a square, with the antialiased bicubic filter of the networks' own processors."""
-    return np.array(Image.fromarray(checked(rgb)).resize((side_px, side_px), Image.Resampling.BICUBIC))
+def stretched(rgb: Array, width: int, height: int) -> Array:
+    """With the antialiased bicubic filter of the networks' own processors."""
+    return np.array(Image.fromarray(checked(rgb)).resize((width, height), Image.Resampling.BICUBIC))

@@ -7,7 +7,7 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.models.interfaces import Network
 from memory_nodes.models.phrases import embed_phrases, unit
-from memory_nodes.models.pictures import squared
+from memory_nodes.models.pictures import stretched
 
 TEMPLATE = "a low resolution photo of a {}."
 
@@ -22,7 +22,8 @@ class SiglipEncoder:
     def embed_images(self, images: Sequence[Array]) -> Array:
         """(N, D) unit vectors of RGB pictures."""
         facts = self._network.facts
-        vectors = [unit(own[0]) for own in self._network.run("image", [squared(rgb, facts.side_px) for rgb in images])]
+        squares = [stretched(rgb, facts.side_px, facts.side_px) for rgb in images]
+        vectors = [unit(own[0]) for own in self._network.run("image", squares)]
         return np.array(vectors, np.float32).reshape(-1, facts.dimensions)
 
     def embed_texts(self, texts: Sequence[str], remember: bool = False) -> Array:

@@ -1,7 +1,7 @@
 """The two halves of each image-text network, as torch modules with plain inputs and outputs.
 
-Image towers take RGB bytes (N, side, side, 3) and text towers take token ids (N, length). The same modules run on a
-GPU and are converted for a CPU, so both give the same vectors.
+Image towers take RGB bytes (N, height, width, 3) and text towers take token ids (N, length). The same modules run on
+a GPU and are converted for a CPU, so both give the same vectors.
 """
 
 import json
@@ -50,18 +50,29 @@ class _SiglipText(torch.nn.Module):
 
 
 class _OwlImage(torch.nn.Module):
-    """Gives, per patch, a box (cx, cy, w, h in 0..1), and a key and offset: a word's logit is key . word + offset."""
+    """Gives, per patch, a box (cx, cy, w, h in 0..1), and a key and offset: a word's logit is key . word + offset.
+
+    The picture is the top left of the network's square, in whole patches. Boxes are in units of that square.
+    """
 
     def __init__(self, model: Any, folder: Path) -> None:
         super().__init__()
         self.pixels, self.model = _Pixels(folder), model
+        self.side = model.num_patches_width
+        self.register_buffer("box_bias", model.compute_box_bias(self.side, self.side))
 
     def forward(self, rgb: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        grid = self.model.image_embedder(self.pixels(rgb))[0]
-        patches, head = grid.flatten(1, 2), self.model.class_head
+        vision, head = self.model.owlvit.vision_model, self.model.class_head
+        grid, positions = vision.embeddings.patch_embedding(self.pixels(rgb)), vision.embeddings.position_embedding.weight
+        rows, columns = (torch.arange(count, device=rgb.device) for count in grid.shape[2:])
+        cells = (rows[:, None] * self.side + columns).flatten()
+        first = (vision.embeddings.class_embedding + positions[0]).expand(grid.shape[0], 1, -1)
+        tokens = torch.cat([first, grid.flatten(2).transpose(1, 2) + positions[1:][cells]], dim=1)
+        states = vision.post_layernorm(vision.encoder(inputs_embeds=vision.pre_layernorm(tokens)).last_hidden_state)
+        patches = self.model.layer_norm(states[:, 1:] * states[:, :1])
         scale = head.elu(head.logit_scale(patches)) + 1
         keys = normalize(head.dense0(patches), dim=-1) * scale
-        return self.model.box_predictor(patches, grid), keys, head.logit_shift(patches) * scale
+        return (self.model.box_head(patches) + self.box_bias[cells]).sigmoid(), keys, head.logit_shift(patches) * scale
 
 
 class _OwlText(torch.nn.Module):
@@ -90,12 +101,12 @@ class Towers:
 def load_towers(family: Family, folder: Path) -> Towers:
     """Reads a network of the given family from a folder of weights."""
     model = load_pretrained(family, folder)
-    side, length = model.config.vision_config.image_size, model.config.text_config.max_position_embeddings
-    tokenizer = _tokenizer(folder, length)
+    vision, tokenizer = model.config.vision_config, _tokenizer(folder, model.config.text_config.max_position_embeddings)
+    sizes = vision.image_size, vision.patch_size
     if family == "owlvit":
-        facts = Facts(side, model.config.projection_dim)
+        facts = Facts(*sizes, model.config.projection_dim)
         return Towers(_OwlImage(model, folder).eval(), _OwlText(model).eval(), tokenizer, facts)
-    facts = Facts(side, model.config.vision_config.hidden_size, model.logit_scale.exp().item(), model.logit_bias.item())
+    facts = Facts(*sizes, vision.hidden_size, model.logit_scale.exp().item(), model.logit_bias.item())
     return Towers(_SiglipImage(model, folder).eval(), _SiglipText(model).eval(), tokenizer, facts)
 
 

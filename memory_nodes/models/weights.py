@@ -15,7 +15,7 @@ from memory_nodes.models.telemetry import silence_hub
 
 log = logging.getLogger("memory_nodes")
 
-_RECIPE = 2
+_RECIPE = 3
 """Raise this when a change to the towers or their conversion makes existing caches stale."""
 
 _CLASSES = {

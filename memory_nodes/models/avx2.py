@@ -1,7 +1,4 @@
-"""Linear layers as 1x1 convolutions, for x86 CPUs without VNNI.
-
-On those, OpenVINO runs an int8 matrix product no faster than a float one, but an int8 convolution twice as fast.
-"""
+"""The same arithmetic in forms that OpenVINO runs faster on x86 CPUs without VNNI."""
 
 from typing import Any
 
@@ -18,8 +15,25 @@ def pays_here() -> bool:
     return bool(features.get("avx2")) and not (features.get("avx512vnni") or features.get("avxvnni"))
 
 
-def as_convolutions(model: Any) -> None:
-    """Rewrite, in place, each product of quantised (1, tokens, channels) values with quantised weights."""
+def rewrite(model: Any) -> None:
+    """Change an image tower in place."""
+    _as_convolutions(model)
+    _as_sigmoids(model)
+
+
+def _as_sigmoids(model: Any) -> None:
+    """GELU's (1 + tanh(y)) / 2 is the sigmoid of 2y, which takes a third of the time."""
+    op = import_openvino().opset13
+    linear = np.float32(2 * np.sqrt(2 / np.pi))
+    for gelu in model.get_ordered_ops():
+        if gelu.get_type_name() == "Gelu" and gelu.get_attributes()["approximation_mode"] == "TANH":
+            x = gelu.input_value(0)
+            slope = op.add(op.multiply(op.multiply(x, x), np.float32(0.044715 * linear)), linear)
+            gelu.output(0).replace(op.multiply(x, op.sigmoid(op.multiply(x, slope))).output(0))
+
+
+def _as_convolutions(model: Any) -> None:
+    """An int8 product of (1, tokens, channels) values is no faster than a float one; a 1x1 convolution is twice so."""
     op = import_openvino().opset13
     for product in model.get_ordered_ops():
         if product.get_type_name() != "MatMul" or not product.get_attributes()["transpose_b"]:
