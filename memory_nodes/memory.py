@@ -55,9 +55,11 @@ class SpatialMemory:
         write: bool = False,
         eyes: "Eyes | None" = None,
     ) -> None:
-        self.path, self.settings = Path(path), settings or Settings()
+        self.path = Path(path)
+        if settings:
+            self.settings = settings
         self._created = write and not self.path.exists()
-        self.db, self._eyes = Database(self.path, write), eyes if self.settings.objects else None
+        self.db, self._eyes = Database(self.path, write), eyes if eyes and self.settings.objects else None
         self._given_eyes = self._eyes
         self._pipeline: Pipeline | None = None
         self._lock, self._watched = threading.RLock(), 0
@@ -66,6 +68,11 @@ class SpatialMemory:
         self._relocaliser: tuple[tuple[int, int], Relocaliser] | None = None
         self._present: Catalogue | None = None
         self._past: tuple[tuple[int, int], Catalogue] | None = None
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The given ones, or the defaults."""
+        return Settings()
 
     def __enter__(self) -> "SpatialMemory":
         return self

@@ -16,6 +16,8 @@ _NAMES = {"origin": "from", "destination": "to"}
 
 def plain(value: Any) -> Any:
     """Lists and dicts in place of tuples, arrays and dataclasses."""
+    if value is None or isinstance(value, (str, float, int)):
+        return value
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_defaults=True)
     if is_dataclass(value):

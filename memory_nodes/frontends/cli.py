@@ -1,5 +1,6 @@
 """The `spatial-memory` command."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -270,8 +271,11 @@ def prepare(**options: Any) -> None:
 def main() -> None:
     """Run the command. An error is one message on stderr."""
     terminal.show_log()
+    gc.set_threshold(50_000)  # Imports and the graph make many objects, and hardly any garbage.
     try:
         app()
     except SpatialMemoryError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # The interpreter's last collection would take a tenth of a short command's time.

@@ -1,9 +1,10 @@
 """Tables, progress and messages for people. Nothing that is printed is read as markup."""
 
 import logging
+import shutil
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -230,7 +231,19 @@ def _point(position: Sequence[float]) -> str:
     return " ".join(f"{value:5.2f}" for value in position)
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """A line for each row. Rich lays out a thousand in most of a second, so it gets only those that have to wrap."""
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)]
+    heading, *lines = ("   ".join(map(set_cell_size, row, widths)) for row in (headings, *rows))
+    if sys.stdout.isatty() and len(heading) > shutil.get_terminal_size().columns:
+        _wrapped_table(headings, rows)
+    else:
+        say("\n".join(map(str.rstrip, (heading, "-" * len(heading), *lines))))
+
+
+def _wrapped_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -239,4 +252,4 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*row)
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+    Console(markup=False, emoji=False, highlight=False).print(table)

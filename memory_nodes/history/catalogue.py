@@ -1,8 +1,10 @@
 """The whole graph as of one time, with a table of its stays by which questions are pruned."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -30,6 +32,8 @@ class Table:
         """`changed`: the end of its thing's last change that involves it; 0 for none."""
         self.room, self.previous, self.sign, self.on, self.inside, self.under = (np.zeros(0, int) for _ in range(6))
         """Indices, or -1."""
+        self.newest = np.zeros(0, int)
+        """The row of its thing's latest stay."""
         self.sureness, self.low, self.high = np.zeros(0), np.zeros((0, 3)), np.zeros((0, 3))
 
     def grow(self, rows: int) -> None:
@@ -48,8 +52,8 @@ class Catalogue:
         self.table, self.rows = Table(), dict[str, int]()
         self.entries: list[tuple[Thing, Stay] | None] = []
         """By row."""
-        self.by_word: dict[str, set[Thing]] = defaultdict(set)
-        """The real things that have a vote for each word."""
+        self.by_word: dict[str, dict[Thing, list[int]]] = defaultdict(dict)
+        """The real things that have a vote for each word, with their rows."""
         self.named: set[Thing] = set()
         self.captioned: set[Thing] = set()
         self.time = at or 0
@@ -57,6 +61,9 @@ class Catalogue:
         self._carrier: list[float] | None = None
         self._mobility = np.array([2.0, 6.0])  # Of all small things; it starts from one move in three days.
         self._vectors: Array | None = None
+        self.phrases: dict[Stay, str] = {}
+        """For sentences to keep the words for each stay's whereabouts in, until anything changes."""
+        self._derived = WeakKeyDictionary[object, dict[str, Array]]()
         self._areas: list[Area] = []
         self.revision, self._rooms_revision = stays.changed(db, 0)[0], -1
         self._add(self._with_reports(things_of(stays.read(db) if at is None else stays_as_of(db, at))))
@@ -128,6 +135,25 @@ class Catalogue:
     def things_at(self, rows: Iterable[int]) -> list[Thing]:
         """The things of some rows, each once."""
         return list(dict.fromkeys(entry[0] for row in rows if (entry := self.entries[row])))
+
+    def rows_of(self, things: Iterable[Thing] = (), words: Iterable[str] = ()) -> Array:
+        """A mask of the rows of some things, and of the real ones that have a vote for some words."""
+        mask = np.zeros(len(self.table.real), bool)
+        mask[[self.rows[stay.id] for thing in things for stay in thing.chain]] = True
+        for word in self.by_word.keys() & words:
+            mask[np.fromiter(chain.from_iterable(self.by_word[word].values()), int)] = True
+        return mask
+
+    def derived(self, owner: object, name: str, values_of: Callable[[list[Thing]], Array], rows: Array) -> Array:
+        """A number for the thing of each row. It is kept under its owner's name for it, until the thing changes."""
+        columns = self._derived.setdefault(owner, {})
+        if name not in columns or len(columns[name]) != len(self.table.real):
+            columns[name] = np.full(len(self.table.real), np.nan)
+        column = columns[name]
+        if (missing := rows[np.isnan(column[rows])]).size:
+            newest, of_row = np.unique(self.table.newest[missing], return_inverse=True)
+            column[missing] = values_of(self.things_at(newest.tolist()))[of_row]
+        return column[rows]
 
     def passers(self, start: int = 0, end: int = END_OF_TIME, most: int = -1) -> list[Track]:
         """The people and animals that were seen between two times; or the last few of them."""
@@ -212,17 +238,16 @@ class Catalogue:
         return self.rows[stay_id]
 
     def _add(self, fresh: list[Thing]) -> None:
-        t, rows = self.table, []
+        t, rows = self.table, list[int]()
         for thing in fresh:
             self.things[thing.id], real = thing, thing.listed or is_worth_mention(thing.latest)
-            for word in thing.votes if real else ():
-                self.by_word[word].add(thing)
             self._mobility += _mobility(thing)
             if thing.name:
                 self.named.add(thing)
             if real and any(remark.kind == "caption" for stay in thing.chain for remark in stay.remarks):
                 self.captioned.add(thing)
             changed = {stay: change.before for change in thing.changes for stay in (change.old, change.new)}
+            own: list[int] = []
             for stay, until in zip(thing.chain, [*(s.first_seen for s in thing.chain[1:]), END_OF_TIME], strict=True):
                 others: dict[str, str] = {relation.kind: relation.other for relation in stay.relations}
                 row, *links = map(self._row, (stay.id, stay.previous, *map(others.get, ("on", "in", "under"))))
@@ -234,14 +259,22 @@ class Catalogue:
                 t.sign[row], t.sureness[row] = room_names.sign_of(stay) if has_lasted(stay) else (0, 0)
                 if self._vectors is not None and row < len(self._vectors):
                     self._vectors[row] = stay.summary.embedding
-                rows.append(row)
+                own.append(row)
+            t.newest[own] = own[-1]
+            for word in thing.votes if real else ():
+                self.by_word[word][thing] = own
+            rows += own
+        for column in (column for columns in self._derived.values() for column in columns.values()):
+            column[[row for row in rows if row < len(column)]] = np.nan
         self._place(np.array(rows, int))
 
     def _drop(self, thing: Thing) -> None:
         self._mobility -= _mobility(thing)
         self._riders.pop(thing.id, None)
-        for group in (self.named, self.captioned, *(self.by_word[word] for word in thing.votes)):
-            group.discard(thing)
+        self.named.discard(thing)
+        self.captioned.discard(thing)
+        for word in thing.votes:
+            self.by_word[word].pop(thing, None)
         for row in (self.rows[stay.id] for stay in thing.chain):
             self.entries[row], self.table.real[row], self.table.listed[row] = None, False, False
             self.table.sureness[row] = 0
@@ -251,6 +284,7 @@ class Catalogue:
         t.room[rows] = self.rooms_at((t.low[rows] + t.high[rows]) / 2)
         t.on_floor[rows] = (t.low[rows, 2] < floors[t.room[rows]] + _ON_FLOOR_M) & (t.on[rows] < 0)
         vars(self).pop("atlas", None)
+        self.phrases.clear()
 
 
 def _mobility(thing: Thing) -> tuple[float, float]:

@@ -31,7 +31,7 @@ class Thing:
         """Its stays by the camera alone."""
         return self.seen or self.chain
 
-    @property
+    @cached_property
     def latest(self) -> Stay:
         """Where it is, or was last seen."""
         return self.chain[-1]
@@ -46,7 +46,7 @@ class Thing:
         """Whether the evidence is good enough to call it an object."""
         return len(self.chain) > 1 or is_listed(self.latest) or bool(self.seen) or self.name is not None
 
-    @property
+    @cached_property
     def present(self) -> bool:
         """False if its last place was seen empty."""
         return self.latest.gone is None or has_swung(self.latest)

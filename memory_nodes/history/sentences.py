@@ -1,7 +1,7 @@
 """Places and times in words. They come from the graph, so they cannot invent."""
 
 import re
-from datetime import datetime
+import time
 
 from memory_nodes.history.catalogue import Catalogue
 from memory_nodes.records import ROBOT, SECOND, Relation, Stay
@@ -20,9 +20,11 @@ def place(known: Catalogue, stay: Stay) -> str:
 
 def whereabouts(known: Catalogue, stay: Stay) -> str:
     """The support or container, and the room, which say the same however the neighbours change."""
-    relation = support(stay)
-    base = f"{relation.kind} the {relation.label}" if relation else "on the floor" if known.is_on_floor(stay) else ""
-    return f"{base} {known.atlas.phrase(known.room_of(stay))}".strip()
+    if stay not in known.phrases:
+        relation = support(stay)
+        base = f"{relation.kind} the {relation.label}" if relation else "on the floor" * known.is_on_floor(stay)
+        known.phrases[stay] = f"{base} {known.atlas.phrase(known.room_of(stay))}".strip()
+    return known.phrases[stay]
 
 
 def spot(known: Catalogue, stay: Stay) -> str:
@@ -81,7 +83,7 @@ def listed(parts: list[str], last: str = "and") -> str:
 
 def moment(stamp: int) -> str:
     """A time in the local time zone."""
-    return f"{datetime.fromtimestamp(stamp // SECOND):%Y-%m-%d %H:%M:%S}"
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(stamp // SECOND))
 
 
 def between(after: int, before: int) -> str:

@@ -63,7 +63,10 @@ class _OwlImage(torch.nn.Module):
 
     def forward(self, rgb: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         vision, head = self.model.owlvit.vision_model, self.model.class_head
-        grid, positions = vision.embeddings.patch_embedding(self.pixels(rgb)), vision.embeddings.position_embedding.weight
+        grid, positions = (
+            vision.embeddings.patch_embedding(self.pixels(rgb)),
+            vision.embeddings.position_embedding.weight,
+        )
         rows, columns = (torch.arange(count, device=rgb.device) for count in grid.shape[2:])
         cells = (rows[:, None] * self.side + columns).flatten()
         first = (vision.embeddings.class_embedding + positions[0]).expand(grid.shape[0], 1, -1)

@@ -21,8 +21,8 @@ def palette_of(colours: Array, weights: Array) -> Array:
 
 def colour_shares(palette: Array) -> Array:
     """How much of a thing has each of COLOURS. The histogram is sharpened, to undo its smoothing."""
-    shares = palette**4 @ _names_by_bin()
-    return shares / shares.sum()
+    shares = (np.square(np.square(palette))[..., None, :] @ _names_by_bin())[..., 0, :]
+    return shares / shares.sum(axis=-1, keepdims=True)
 
 
 def colour_name(palette: Array) -> str:

@@ -119,7 +119,8 @@ class Sentry:
 
 def _sure(selection: Selection, found: list[Fit]) -> list[Fit]:
     """By the name alone, since a doubtful fit of the place would otherwise keep a watch silent."""
-    return [fit for fit in found if is_sure(replace(fit, odds=selection.recognition.odds(fit.thing)))]
+    odds = selection.recognition.odds([fit.thing for fit in found]).tolist()
+    return [fit for fit, own in zip(found, odds, strict=True) if is_sure(replace(fit, odds=own))]
 
 
 def _keys(change: Change) -> list[str]:

@@ -1,6 +1,6 @@
 """How well things fit a phrase. A label is a guess, so a thing's embedding has a say beside its words."""
 
-import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 from weakref import WeakKeyDictionary
@@ -52,20 +52,25 @@ class Lexicon:
         tinted = encoder.embed_texts(["object", *(f"{colour} object" for colour in COLOURS)], remember=True)
         self.tints = tinted[1:] - tinted[1:].mean(axis=0)
         """What each of COLOURS adds to a phrase's vector."""
-        self._best = WeakKeyDictionary[Looks, tuple[Array, float]]()
+        self._best = WeakKeyDictionary[Looks, float]()
 
-    def best_logit(self, thing: Looks) -> float:
-        """The encoder's log odds for the word that suits a thing best."""
-        if (known := self._best.get(thing)) is None or known[0] is not thing.embedding:
-            best = float(self.encoder.logits((self.vectors @ thing.embedding).max()))
-            known = self._best[thing] = thing.embedding, best
-        return known[1]
+    def best_logits(self, things: Sequence[Looks]) -> Array:
+        """The encoder's log odds for the word that suits each thing best."""
+        if new := [thing for thing in things if thing not in self._best]:
+            best = self.encoder.logits(self.cosines(new, self.vectors).max(axis=1))
+            self._best.update(zip(new, best.tolist(), strict=True))
+        return np.array([self._best[thing] for thing in things])
 
-    def colours(self, thing: Looks) -> Array:
-        """The chance of each of COLOURS being the word for a thing, by its pixels and by the encoder."""
-        said = self.encoder.logits(self.tints @ thing.embedding)
-        odds = (colour_shares(thing.palette) + 0.02) * np.exp(0.5 * (said - said.max()))
-        return odds / odds.sum()
+    def colours(self, things: Sequence[Looks]) -> Array:
+        """Per thing, the chance of each of COLOURS being the word for it, by its pixels and by the encoder."""
+        said = self.encoder.logits(self.cosines(things, self.tints))
+        shares = colour_shares(np.array([thing.palette for thing in things]))
+        odds = (shares + 0.02) * np.exp(0.5 * (said - said.max(axis=1, keepdims=True)))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def cosines(self, things: Sequence[Looks], vectors: Array) -> Array:
+        """(things, vectors). Each thing has its own product, so that its rounding does not depend on the others."""
+        return (vectors @ np.reshape([thing.embedding for thing in things], (-1, vectors.shape[1], 1)))[..., 0]
 
 
 class Meaning:
@@ -92,7 +97,6 @@ class Meaning:
         self.is_loose = bool(self.kinds) and not self.is_plain and not is_headed(self.name, self.kinds, self.words)
         """Whether it only mentions those kinds, as "laptop sleeve" does. No answer to it is then sure."""
         self._colours = [_affinities(colour) for colour in colours]
-        self._known = WeakKeyDictionary[Looks, tuple[Array, float]]()
 
     @cached_property
     def vector(self) -> Array:
@@ -113,35 +117,37 @@ class Meaning:
         """The encoder's log odds that a picture shows such a thing."""
         return float(self.encoder.logits((self._vectors @ embedding).max()))
 
-    def margin(self, thing: Looks) -> float:
-        """Above 0 if the phrase suits a thing better than any word of the vocabulary does."""
-        return self.logit(thing.embedding) - self._lexicon.best_logit(thing)
+    def cosines(self, things: Sequence[Looks]) -> Array:
+        """With the whole phrase."""
+        return self._lexicon.cosines(things, self.vector[None])[:, 0]
 
-    def odds(self, thing: Looks) -> float:
-        """Above 0 if a thing may be what the phrase asks for, and is not merely the nearest guess."""
-        if (known := self._known.get(thing)) is None or known[0] is not thing.embedding:
-            known = self._known[thing] = thing.embedding, self._odds(thing)
-        return known[1]
+    def margins(self, things: Sequence[Looks]) -> Array:
+        """Above 0 where the phrase suits a thing better than any word of the vocabulary does."""
+        logits = self.encoder.logits(self._lexicon.cosines(things, self._vectors).max(axis=1))
+        return logits - self._lexicon.best_logits(things)
 
-    def _odds(self, thing: Looks) -> float:
-        odds = min(self._kind_odds(thing), SURE if self.is_loose else math.inf)
-        if self._colours and odds > -1:
-            chances = self._lexicon.colours(thing)
-            fit = min(len(self._colours) * float(chances @ wanted) for wanted in self._colours)
-            odds += min(1.6 * math.log((fit + 0.01) / 0.45), 0.3) - 1.5 * self.is_generic
+    def odds(self, things: Sequence[Looks]) -> Array:
+        """Above 0 where a thing may be what the phrase asks for, and is not merely the nearest guess."""
+        odds = np.minimum(self._kind_odds(things), SURE if self.is_loose else np.inf)
+        if self._colours and (possible := np.flatnonzero(odds > -1)).size:
+            chances = self._lexicon.colours([things[n] for n in possible.tolist()])
+            fit = len(self._colours) * (chances[:, None] * self._colours).sum(axis=2).min(axis=1)
+            odds[possible] += np.minimum(1.6 * np.log((fit + 0.01) / 0.45), 0.3) - 1.5 * self.is_generic
         return odds
 
-    def _kind_odds(self, thing: Looks) -> float:
+    def _kind_odds(self, things: Sequence[Looks]) -> Array:
         """The phrase has to come close to the word that suits the thing best, whichever that is."""
         if self.is_generic:
-            return 2 * SURE
-        margin = self.margin(thing)
+            return np.full(len(things), 2 * SURE)
+        margins = self.margins(things)
         if not self.kinds:
-            return margin + 2.5
-        support = sum(thing.votes.get(name, 0) * weight for name, weight in self.kinds.items())
-        if self.is_plain and support > 0.99:  # Only the user's own detector is this sure, and it knows its classes.
-            margin = max(margin, -2)
-        return 0.5 * margin + math.log(0.003 + min(support / max(0.4, *thing.votes.values()), 1)) + 3.7
+            return margins + 2.5
+        kinds, votes = self.kinds, [thing.votes for thing in things]
+        support = np.array([sum([own[name] * kinds[name] for name in own if name in kinds]) for own in votes])
+        if self.is_plain:  # Only the user's own detector is this sure, and it knows its classes.
+            margins = np.where(support > 0.99, np.maximum(margins, -2), margins)
+        shares = support / [max(0.4, *own.values()) for own in votes]
+        return 0.5 * margins + np.log(0.003 + np.minimum(shares, 1)) + 3.7
 
 
 def _affinities(colour: str) -> Array:

@@ -25,9 +25,8 @@ def search_pictures(db: Database, selection: Selection, models: ModelSettings) -
     """The best find, if there is one. Keyframes with a glimpse of the thing are tried first, then the likeliest."""
     known, meaning, now = selection.known, selection.recognition.meaning, selection.known.time
     assert meaning
-    glimpses = [
-        (meaning.odds(thing), thing.latest.summary.keyframe) for thing in known.things.values() if not thing.listed
-    ]
+    unlisted = [thing for thing in known.things.values() if not thing.listed]
+    glimpses = zip(meaning.odds(unlisted).tolist(), (thing.latest.summary.keyframe for thing in unlisted), strict=True)
     hints = [keyframe for odds, keyframe in sorted(glimpses, reverse=True) if odds > 1.5]
     promise = {key: meaning.logit(vector) for key, vector in keyframes.embeddings(db).items()}
     taken = [k for k in keyframes.read(db) if k.anchor.stamp <= now and k.anchor.id in promise]
@@ -56,7 +55,7 @@ def _score(meaning: Meaning, sighting: Sighting, names: dict[str, float]) -> flo
     """One picture is thin evidence, so detector and encoder must both be sure."""
     chance = sum(sighting.votes.get(name, 0) for name in names)
     shown = meaning.logit(sighting.embedding) + 3
-    return min(6 * (chance - 0.35), 6 * (sighting.strength - 0.2), shown, meaning.odds(sighting))
+    return min(6 * (chance - 0.35), 6 * (sighting.strength - 0.2), shown, float(meaning.odds([sighting])[0]))
 
 
 def _followed(index: Keyframes, anchor: Anchor, sighting: Sighting) -> Stay:

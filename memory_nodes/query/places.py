@@ -6,7 +6,6 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.history.catalogue import Catalogue, Table
-from memory_nodes.history.objects import Thing
 from memory_nodes.query.names import stems
 from memory_nodes.query.typed import Place
 from memory_nodes.records import Stay
@@ -18,14 +17,12 @@ _FLOOR = ("floor", "ground")
 
 
 class Places:
-    """`named` gives the things that fit a name, each from 0 to 1.
+    """`named` gives, by row, how well each thing fits a name.
 
     `eye` gives where a stay was seen from; or, without one, where the robot is.
     """
 
-    def __init__(
-        self, known: Catalogue, named: Callable[[str], dict[Thing, float]], eye: Callable[[Stay | None], Array]
-    ) -> None:
+    def __init__(self, known: Catalogue, named: Callable[[str], Array], eye: Callable[[Stay | None], Array]) -> None:
         self._known, self._named, self._eye = known, named, eye
         self.missing: list[str] = []
         """The names that fitted nothing."""
@@ -90,11 +87,7 @@ class Places:
 
     def _weights(self, name: str, window: tuple[int, int]) -> Array:
         """By row, how surely each stay is of a thing with that name."""
-        known, t = self._known, self._known.table
-        weights, fitting = np.zeros(len(t.real)), self._named(name)
-        for thing, weight in fitting.items():
-            for stay in thing.chain:
-                weights[known.rows[stay.id]] = weight
+        known, t, weights = self._known, self._known.table, self._named(name)
         # A kitchen table is a table, and more likely the one in the kitchen.
         if " " in name and (rooms := known.atlas.called(name.split()[0])) is not None and rooms.any():
             weights *= np.append(np.maximum(rooms, 0.4), 0.4)[t.room]
@@ -108,58 +101,77 @@ class Places:
         if relation in ("on", "in", "at"):
             base = np.where(t.on >= 0, t.on, t.inside)
             # What is in a bowl on the table is on the table too.
-            lower = np.append(np.where(own.on >= 0, own.on, own.inside), -1)[base]
-            fit = np.maximum(by_row[base], by_row[lower])
+            fit = np.append(np.maximum(weights, by_row[np.where(own.on >= 0, own.on, own.inside)]), 0)[base]
             fit = np.maximum(by_row[t.inside], 0.6 * fit) if relation == "in" else fit
         if relation in ("under", "at"):
             fit = np.maximum(fit, by_row[t.under] * (1 if relation == "under" else 0.7))
         others = _best(self._weights(place.other, window)) if place.other else np.zeros(0, int)
         reach = _AT_M if relation in ("on", "in", "at") else _BESIDE_M + 3 * bool(place.other)
-        lefts, rights = t.low[:, 0].copy(), t.high[:, 0].copy()
-        for row in _best(weights):
-            rows = np.flatnonzero((lefts < own.high[row, 0] + reach) & (rights > own.low[row, 0] - reach))
-            rows = rows[(t.low[rows, 1] < own.high[row, 1] + reach) & (t.high[rows, 1] > own.low[row, 1] - reach)]
-            together = (t.gone[rows] > own.first[row] * (own.changed[row] > 0)) & (t.first[rows] < own.gone[row])
-            rows = rows[together & ((rows != row) | (t is not own))]
-            fit[rows] = np.maximum(fit[rows], weights[row] * self._measured(relation, row, others, t, rows))
+        best, free = _best(weights), np.flatnonzero(_may_be(relation, t) & (t.real | (t is not own)))
+        near = np.ones((len(best), len(free)), bool)
+        for axis in (0, 1):
+            near &= t.low[free, axis] < own.high[best, axis, None] + reach
+            near &= t.high[free, axis] > own.low[best, axis, None] - reach
+        pairs = np.divmod(np.flatnonzero(near), max(len(free), 1))
+        anchors, rows = best[pairs[0]], free[pairs[1]]
+        together = (t.gone[rows] > own.first[anchors] * (own.changed[anchors] > 0)) & (
+            t.first[rows] < own.gone[anchors]
+        )
+        together &= (rows != anchors) | (t is not own)
+        anchors, rows = anchors[together], rows[together]
+        np.maximum.at(fit, rows, weights[anchors] * self._measured(relation, anchors, others, t, rows))
         return fit
 
-    def _measured(self, relation: str, row: int, others: Array, t: Table, rows: Array) -> Array:
+    def _measured(self, relation: str, anchors: Array, others: Array, t: Table, rows: Array) -> Array:
+        """For pairs of a place's own row and another."""
         own = self._known.table
-        low, high, lows, highs = own.low[row], own.high[row], t.low[rows], t.high[rows]
+        low, high, lows, highs = own.low[anchors], own.high[anchors], t.low[rows], t.high[rows]
         centres, middle = (lows + highs) / 2, (low + high) / 2
-        gaps = np.linalg.norm(np.maximum(lows - high, low - highs).clip(0), axis=1)
-        over = ((centres[:, :2] > low[:2] - 0.05) & (centres[:, :2] < high[:2] + 0.05)).all(axis=1)
-        smaller = (highs - lows)[:, :2].prod(axis=1) < 0.7 * (high - low)[:2].prod()
-        rests = over & smaller & (lows[:, 2] > middle[2] - 0.1) & (lows[:, 2] < high[2] + 0.1) & ~t.on_floor[rows]
-        same_room = (t.room[rows] == own.room[row]) | (t.room[rows] < 0) | (own.room[row] < 0)
+        over = ((centres[:, :2] > low[:, :2] - 0.05) & (centres[:, :2] < high[:, :2] + 0.05)).all(axis=1)
+        smaller = (highs - lows)[:, :2].prod(axis=1) < 0.7 * (high - low)[:, :2].prod(axis=1)
+        rests = over & smaller & (lows[:, 2] > middle[:, 2] - 0.1) & (lows[:, 2] < high[:, 2] + 0.1) & ~t.on_floor[rows]
         if relation == "on":
-            return 0.9 * (rests & (t.on[rows] < 0))
+            return 0.9 * rests
         if relation == "in":
-            return 0.6 * (over & smaller & (lows[:, 2] > low[2]) & (highs[:, 2] < high[2]) & (t.on[rows] < 0))
+            return 0.6 * (over & smaller & (lows[:, 2] > low[:, 2]) & (highs[:, 2] < high[:, 2]))
+        gaps = np.linalg.norm(np.maximum(lows - high, low - highs).clip(0), axis=1)
         if relation == "at":
             return np.maximum(0.9 * rests, 0.55 * ((gaps < _AT_M) & smaller & ~t.on_floor[rows] & (t.on[rows] < 0)))
+        same_room = (t.room[rows] == own.room[anchors]) | (t.room[rows] < 0) | (own.room[anchors] < 0)
         if relation in ("under", "above"):
             close = np.linalg.norm(np.maximum(centres - high, low - centres).clip(0)[:, :2], axis=1) < 0.3
+            close &= same_room & (gaps < _BESIDE_M)
             if relation == "above":
-                return close & same_room & (lows[:, 2] > high[2]) & (gaps < _BESIDE_M) & (t.on[rows] != row) & ~rests
-            return 0.9 * (close & same_room & (highs[:, 2] < low[2] + 0.05) & (gaps < _BESIDE_M) & smaller)
-        beside = same_room & (t.on[rows] != row) & (t.inside[rows] != row) & (rows != own.on[row] if t is own else True)
+                return close & (lows[:, 2] > high[:, 2]) & (t.on[rows] != anchors) & ~rests
+            return 0.9 * (close & (highs[:, 2] < low[:, 2] + 0.05) & smaller)
+        beside = same_room & (t.on[rows] != anchors) & (t.inside[rows] != anchors)
+        beside &= (rows != own.on[anchors]) | (t is not own)
         if relation == "near":
             return beside * (gaps < _NEAR_M) * (1 - 0.5 * gaps)
+        offsets = (centres - middle)[:, :2]
         if relation == "between":
             fit = np.zeros(len(rows), bool)
-            for other in others[(others != row) & (own.room[others] == own.room[row])]:
-                line = ((own.low[other] + own.high[other]) / 2 - middle)[:2]
-                along = (centres - middle)[:, :2] @ line / max(line @ line, 1e-6)
-                off = np.linalg.norm((centres - middle)[:, :2] - along[:, None] * line, axis=1)
-                fit |= (along > 0.1) & (along < 0.9) & (off < 0.1 + 0.2 * np.linalg.norm(line)) & (rows != other)
+            for other in others:
+                lines = ((own.low[other] + own.high[other]) / 2 - middle)[:, :2]
+                lengths = np.linalg.norm(lines, axis=1)
+                along = (offsets * lines).sum(axis=1) / np.maximum(lengths**2, 1e-6)
+                off = np.linalg.norm(offsets - along[:, None] * lines, axis=1)
+                apart = (anchors != other) & (rows != other) & (own.room[anchors] == own.room[other])
+                fit |= apart & (along > 0.1) & (along < 0.9) & (off < 0.1 + 0.2 * lengths)
             return fit & beside & (t.on[rows, None] != others).all(axis=1)
-        entry = self._known.entries[row]
-        ahead = (middle - self._eye(entry[1] if entry else None))[:2]
-        depth, side = ((centres - middle)[:, :2] @ axis for axis in (ahead, np.array([ahead[1], -ahead[0]])))
+        distinct, of_pair = np.unique(anchors, return_inverse=True)
+        eyes = [self._eye(entry[1] if (entry := self._known.entries[row]) else None) for row in distinct]
+        ahead = (middle - np.reshape(eyes, (-1, 3))[of_pair])[:, :2]
+        depth, side = ((offsets * axis).sum(axis=1) for axis in (ahead, ahead[:, ::-1] * (1, -1)))
         wanted = {"behind": depth, "in front of": -depth, "right of": side, "left of": -side}[relation]
         return beside * (wanted >= np.maximum(abs(depth), abs(side))) * (gaps < _BESIDE_M) * (1 - 0.3 * gaps)
+
+
+def _may_be(relation: str, t: Table) -> Array:
+    """The rows that are worth measuring. What is known to be on something is on or in nothing else."""
+    if relation in ("on", "in"):
+        return (t.on < 0) & ~(t.on_floor & (relation == "on"))
+    return ~t.on_floor if relation == "at" else np.ones(len(t.on), bool)
 
 
 def _best(weights: Array) -> Array:

@@ -1,6 +1,6 @@
 """Whether a thing is the one that a name, an owner, an id or a picture stands for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -62,70 +62,75 @@ class Recognition:
     def shortlist(self, allowed: Array) -> Array | None:
         """By row, which of the allowed stays are worth scoring; None for all."""
         known, meaning = self._known, self.meaning
-        things: Iterable[Thing]
         if self.chosen:
-            things = self.chosen
-        elif self.likeness:
-            things = self._closest(self.likeness.portrait.embedding, allowed)
-        elif meaning is None or meaning.is_generic:
-            return None
-        else:
-            things = set[Thing]().union(*(known.by_word.get(word, ()) for word in meaning.kinds))
-            if not meaning.is_plain:
-                things |= {*self._closest(meaning.vector, allowed), *filter(self._is_captioned, known.captioned)}
-        shortlist = np.zeros(len(allowed), bool)
-        shortlist[[known.rows[stay.id] for thing in things for stay in thing.chain]] = True
-        return shortlist
-
-    def odds(self, thing: Thing) -> float:
-        """Above 0 if it may be the one."""
-        if self.chosen:
-            return _TAUGHT if thing in self.chosen else -1
+            return known.rows_of(self.chosen)
         if self.likeness:
-            odds = max(self.likeness.odds(thing), self.likeness.odds(thing.latest.summary))
-        elif self.meaning is None:
-            return 2 * SURE
-        elif self._query.owner and thing.name and owner_and_name(thing.name)[0] not in ("", self._query.owner):
-            return -1
-        else:
-            odds = self.meaning.odds(thing)
-            if not self.meaning.is_plain and thing in self._known.captioned and self._is_captioned(thing):
-                odds = max(odds, 0) + _CAPTIONED
-        return odds if thing.listed else odds - _UNLISTED_HANDICAP * max(1 - thing.latest.summary.confidence, 0.5)
+            return known.rows_of(self._closest(self.likeness.portrait.embedding, allowed))
+        if meaning is None or meaning.is_generic:
+            return None
+        if meaning.is_plain:
+            return known.rows_of(words=meaning.kinds)
+        described = filter(self._is_captioned, known.captioned)
+        return known.rows_of([*self._closest(meaning.vector, allowed), *described], meaning.kinds)
 
-    def anchors(self, name: str) -> dict[Thing, float]:
-        """The things that a place is named after. Furniture is often misnamed, so doubtful ones count a little."""
-        owner, thing = owner_and_name(name)
-        other = Recognition(self._known, Query(thing=thing, owner=owner), None, self._meaning, self._lessons)
-        shortlist, meaning = other.shortlist(self._known.table.real), other.meaning
+    def odds_at(self, rows: Array) -> Array:
+        """Those of the things of some rows. Only what a name alone says is kept for later questions."""
+        is_by_name = self.meaning and not (self.chosen or self._query.owner)
+        return self._known.derived(self.meaning if is_by_name else self, "odds", self.odds, rows)
+
+    def odds(self, things: list[Thing]) -> Array:
+        """Above 0 for each that may be the one."""
+        likeness, meaning, owner = self.likeness, self.meaning, self._query.owner
+        if self.chosen:
+            return np.array([_TAUGHT if thing in self.chosen else -1.0 for thing in things])
+        if likeness:
+            odds = np.array([max(likeness.odds(thing), likeness.odds(thing.latest.summary)) for thing in things])
+        elif meaning is None:
+            return np.full(len(things), 2 * SURE)
+        else:
+            odds = meaning.odds(things)
+        for n, thing in enumerate(things):
+            if meaning and not meaning.is_plain and thing in self._known.captioned and self._is_captioned(thing):
+                odds[n] = max(odds[n], 0) + _CAPTIONED
+            if not thing.listed:
+                odds[n] -= _UNLISTED_HANDICAP * max(1 - thing.latest.summary.confidence, 0.5)
+            if meaning and owner and thing.name and owner_and_name(thing.name)[0] not in ("", owner):
+                odds[n] = -1
+        return odds
+
+    def anchors(self, name: str) -> Array:
+        """By row, how well a place's name fits. Furniture is often misnamed, so doubtful pieces count a little."""
+        (owner, thing), known = owner_and_name(name), self._known
+        other = Recognition(known, Query(thing=thing, owner=owner), None, self._meaning, self._lessons)
+        shortlist, meaning, weights = other.shortlist(known.table.real), other.meaning, np.zeros(len(known.table.real))
         if shortlist is None or not other.knows_owner or (meaning and meaning.is_loose):
-            return {}
-        odds = {thing: other.odds(thing) for thing in self._known.things_at(np.flatnonzero(shortlist).tolist())}
-        weights = {thing: min(0.35 + 0.65 * own / SURE, 1) for thing, own in odds.items() if own > _DOUBTFUL}
+            return weights
+        odds = other.odds_at(rows := np.flatnonzero(shortlist))
+        weights[rows] = np.where(odds > _DOUBTFUL, np.minimum(0.35 + 0.65 * odds / SURE, 1), 0)
         if meaning is None:
             return weights
         is_furniture = any(meaning.role_of(kind) == "furniture" for kind in meaning.kinds)
-        if is_furniture and max(odds.values(), default=0) < SURE:
-            kin = (t for t, own in odds.items() if own > _FAR_FETCHED and t.latest.summary.role == "furniture")
-            weights = dict.fromkeys(kin, _KINDRED) | weights
-        if not (things := list(weights)):
-            return weights
-        leads, most = np.zeros(len(things)), 1.0
+        if is_furniture and odds.max(initial=0) < SURE:
+            kin = rows[(odds > _FAR_FETCHED) & (odds <= _DOUBTFUL)]
+            weights[kin] = _KINDRED * known.derived(known, "furniture", _are_furniture, kin)
+        rows, odds = rows[weights[rows] > 0], odds[weights[rows] > 0]
+        leads, most = np.zeros(len(rows)), 1.0
         if is_furniture:
-            leads += _BY_NAME * np.array([odds[thing] for thing in things]) + _BY_ROOM * self._at_home(meaning, things)
+            leads += _BY_NAME * odds + _BY_ROOM * self._at_home(meaning, rows)
         if " " in meaning.name and meaning.name not in meaning.kinds:
             # A dining table and a work table are both tables, but one looks more like the words than the other does.
-            leads += _BY_LOOKS * meaning.encoder.logits(np.array([t.embedding for t in things]) @ meaning.vector)
-            most = 1 if meaning.is_plain or any(meaning.margin(thing) > 0 for thing in things) else _UNCONFIRMED
-        shares = most * (0.5 + 0.5 * np.exp(leads - leads.max()))
-        return {thing: weights[thing] * share for thing, share in zip(things, shares.tolist(), strict=True)}
+            cosines = known.derived(meaning, "cosine", meaning.cosines, rows)
+            leads += _BY_LOOKS * meaning.encoder.logits(cosines)
+            if not (meaning.is_plain or (known.derived(meaning, "margin", meaning.margins, rows) > 0).any()):
+                most = _UNCONFIRMED
+        weights[rows] *= most * (0.5 + 0.5 * np.exp(leads - leads.max(initial=-np.inf)))
+        return weights
 
-    def _at_home(self, meaning: Meaning, things: list[Thing]) -> Array:
+    def _at_home(self, meaning: Meaning, rows: Array) -> Array:
         """Whether each stands in a room of the kind that such a thing is a sign of, as a dresser is of a bedroom."""
-        known = self._known
-        rooms = known.atlas.homes([name for name, weight in meaning.kinds.items() if weight == 1])
-        rows = [known.rows[thing.latest.id] for thing in things]
-        return np.zeros(len(things)) if rooms is None else np.append(rooms, 0)[known.table.room[rows]]
+        t = self._known.table
+        rooms = self._known.atlas.homes([name for name, weight in meaning.kinds.items() if weight == 1])
+        return np.zeros(len(rows)) if rooms is None else np.append(rooms, 0)[t.room[t.newest[rows]]]
 
     def _closest(self, vector: Array, allowed: Array) -> list[Thing]:
         if not (rows := np.flatnonzero(allowed)).size:
@@ -144,9 +149,13 @@ class Recognition:
             return bool(owner)
         asked, own = self._meaning(query.thing), self._meaning(name)
         same_kind = asked.is_plain and asked.phrase == asked.name and asked.kinds.keys() & own.kinds.keys()
-        return bool(same_kind or (thing and asked.odds(thing) > SURE))
+        return bool(same_kind or (thing and asked.odds([thing])[0] > SURE))
 
     def _is_captioned(self, thing: Thing) -> bool:
         said = " ".join(r.text for stay in thing.chain for r in stay.remarks if r.kind == "caption").casefold()
         text = stems("".join(letter if letter.isalnum() else " " for letter in f"{said} {thing.label}"))
         return all(stems(word) in text for word in self._query.thing.split() if word not in _LITTLE_WORDS)
+
+
+def _are_furniture(things: list[Thing]) -> Array:
+    return np.array([thing.latest.summary.role == "furniture" for thing in things])

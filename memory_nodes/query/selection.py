@@ -22,6 +22,7 @@ MOST = 50
 MOST_COUNTED = 100
 """Changes are gathered, the latest first, until there are more than this."""
 _ALL_TIME = (0, END_OF_TIME)
+_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,7 @@ class Selection:
         found: list[Fit] = []
         # That the blue mug has not moved does not make the red one's move the answer.
         asks_of_one = self.recognition.is_specific and query.asks in ("when", "who", "why")
-        bar = max((odds - 2 for _, odds in self._named(np.flatnonzero(t.real))), default=0) if asks_of_one else 0
+        bar = self._best_odds() - 2 if asks_of_one else 0
         for thing, odds in (pair for pair in self._named(candidates) if pair[1] > bar):
             for change in thing.changes:
                 old, new = (rows[stay.id] if stay else -1 for stay in (change.old, change.new))
@@ -167,17 +168,25 @@ class Selection:
             return change.kind == "appeared" or (change.kind == "moved" and bool(query.destination))
         return change.kind == "disappeared" or (change.kind == "moved" and bool(query.origin))
 
+    def _best_odds(self) -> float:
+        real = self.known.table.real
+        shortlist = self.recognition.shortlist(real)
+        return float(
+            self.recognition.odds_at(np.flatnonzero(real if shortlist is None else real & shortlist)).max(initial=0)
+        )
+
     def _named(self, rows: Array) -> Iterator[tuple[Thing, float]]:
         """The things of some rows that fit the name, in the rows' order."""
         allowed = np.zeros(len(self.known.table.real), bool)
         allowed[rows] = True
         shortlist = self.recognition.shortlist(allowed)
-        seen = set[Thing]()
-        for row in (rows if shortlist is None else rows[shortlist[rows]]).tolist():
-            if (entry := self.known.entries[row]) and entry[0] not in seen:
-                seen.add(entry[0])
-                if (odds := self.recognition.odds(entry[0])) > 0:
-                    yield entry[0], odds
+        rows, seen = rows if shortlist is None else rows[shortlist[rows]], set[Thing]()
+        for start in range(0, len(rows), _AT_ONCE):
+            odds = self.recognition.odds_at(some := rows[start : start + _AT_ONCE])
+            for row, own in zip(some[odds > 0].tolist(), odds[odds > 0].tolist(), strict=True):
+                if (entry := self.known.entries[row]) and entry[0] not in seen:
+                    seen.add(entry[0])
+                    yield entry[0], own
 
     def _scored(self, fit: Array) -> list[Fit]:
         t, recognition = self.known.table, self.recognition

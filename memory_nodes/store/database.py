@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 from weakref import WeakValueDictionary
 
 from memory_nodes.errors import StoreError
@@ -221,7 +222,7 @@ class Database:
         if not (self.writable or log.exists() or _can_log(real)):
             self._frozen_at = real.stat().st_mtime_ns
         # Other readers open it read-write too, so that the last one out removes the write-ahead log.
-        address = f"{real.as_uri()}?{'mode=rw' if self._frozen_at is None else 'immutable=1'}"
+        address = f"file:{quote(bytes(real))}?{'mode=rw' if self._frozen_at is None else 'immutable=1'}"
         self._connection = sqlite3.connect(address, isolation_level=None, check_same_thread=False, uri=True)
         marks = self.run("PRAGMA application_id")[0][0], self.run("SELECT count(*) FROM sqlite_master")[0][0]
         size, page = real.stat().st_size, self.run("PRAGMA page_size")[0][0]

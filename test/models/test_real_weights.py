@@ -102,7 +102,8 @@ def test_a_question_needs_neither_torch_nor_transformers_nor_an_image_tower(enco
         "from memory_nodes.models.loading import ModelSettings, load_encoder\n"
         "encoder = load_encoder(ModelSettings())\n"
         "encoder.embed_texts(['chipped blue mug'])\n"
-        "print({'torch', 'transformers', 'huggingface_hub'} & set(sys.modules), [t for t, _ in encoder._network._requests])",
+        "towers = [tower for tower, _ in encoder._network._requests]\n"
+        "print({'torch', 'transformers', 'huggingface_hub'} & set(sys.modules), towers)",
         {"CUDA_VISIBLE_DEVICES": ""},
     )
     assert (done.stdout, done.stderr) == ("set() ['text']\n", "")
