@@ -76,13 +76,12 @@ class Baseline:
 
     def locate(self, name: str, picture: Array | None, at: int | None) -> Reply:
         """Where a thing is, or was at a time."""
-        if picture is None:
-            vector, odds = self._meaning(name).vector, self._meaning(name).odds
-        else:
-            portrait = portrait_of(picture, self._encoder)
-            vector, odds = portrait.embedding, Likeness(portrait, self._lexicon).odds
+        likeness = None if picture is None else Likeness(portrait_of(picture, self._encoder), self._lexicon)
+        vector = likeness.portrait.embedding if likeness else self._meaning(name).vector
         until = END_OF_TIME if at is None else at
-        scored = [(odds(f), f) for f in self._candidates(vector, until) if min(f.stamps) <= until]
+        found = [f for f in self._candidates(vector, until) if min(f.stamps) <= until]
+        odds = map(likeness.odds, found) if likeness else self._meaning(name).odds(found).tolist()
+        scored = list(zip(odds, found, strict=True))
         bar = max((score for score, _ in scored), default=0) - _AS_GOOD
         fitting = [(max(t for t in f.stamps if t <= until), score, f) for score, f in scored if score > max(bar, 0)]
         return Reply(True, max(fitting, key=lambda fit: fit[:2])[2].item().position) if fitting else Reply(False)

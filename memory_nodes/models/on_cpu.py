@@ -2,6 +2,7 @@
 
 import json
 import logging
+import mmap
 import os
 import shutil
 import subprocess
@@ -40,7 +41,8 @@ class CpuNetwork:
     def __init__(self, family: Family, weights: str, threads: int = 0) -> None:
         self.key, self._threads = cache_key(family, weights, "cpu"), threads
         self._folder = cache_folder() / self.key
-        self._requests: dict[tuple[Tower, Shape], Any] = {}
+        self._requests: dict[tuple[Tower, Shape], tuple[Any, Any]] = {}
+        """Each with its weights, which have to outlive it."""
         self._lock = threading.Lock()
         if not self._folder.is_dir():
             _convert(family, weights, self._folder)
@@ -78,19 +80,25 @@ class CpuNetwork:
 
     def _request(self, tower: Tower, shape: Shape) -> Any:
         if (tower, shape) not in self._requests:
-            self._requests[tower, shape] = self._compile(tower, shape).create_infer_request()
-        return self._requests[tower, shape]
+            self._requests[tower, shape] = self._load(tower, shape)
+        return self._requests[tower, shape][0]
 
-    def _compile(self, tower: Tower, shape: Shape) -> Any:
+    def _load(self, tower: Tower, shape: Shape) -> tuple[Any, Any]:
         """For one shape of input, which runs a fifth faster than a network that takes any."""
-        core = import_openvino().Core()
-        with self._reading():
-            verified(self._folder / f"{tower}.bin")
-            model = core.read_model(verified(self._folder / f"{tower}.xml"))
+        openvino = import_openvino()
+        core = openvino.Core()
+        with self._reading(), verified(self._folder / f"{tower}.bin").open("rb") as file:
+            weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            shared = openvino.Tensor(np.frombuffer(weights, np.uint8), shared_memory=True)
+            model = core.read_model(verified(self._folder / f"{tower}.xml").read_text(), shared)
         model.reshape([1, *shape])
         if tower == "image" and avx2.pays_here():
             avx2.rewrite(model)
-        return core.compile_model(model, "CPU", _OPTIONS | {"INFERENCE_NUM_THREADS": self._threads})
+        compiled = core.compile_model(model, "CPU", _OPTIONS | {"INFERENCE_NUM_THREADS": self._threads})
+        request = compiled.create_infer_request()
+        # OpenVINO has made its own copy of nearly all of them. The few that it still uses are read in again.
+        weights.madvise(mmap.MADV_DONTNEED)
+        return request, shared
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

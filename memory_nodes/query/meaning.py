@@ -52,14 +52,14 @@ class Lexicon:
         tinted = encoder.embed_texts(["object", *(f"{colour} object" for colour in COLOURS)], remember=True)
         self.tints = tinted[1:] - tinted[1:].mean(axis=0)
         """What each of COLOURS adds to a phrase's vector."""
-        self._best = WeakKeyDictionary[Looks, float]()
+        self._best = WeakKeyDictionary[Looks, tuple[Array, float]]()
 
     def best_logits(self, things: Sequence[Looks]) -> Array:
         """The encoder's log odds for the word that suits each thing best."""
-        if new := [thing for thing in things if thing not in self._best]:
-            best = self.encoder.logits(self.cosines(new, self.vectors).max(axis=1))
-            self._best.update(zip(new, best.tolist(), strict=True))
-        return np.array([self._best[thing] for thing in things])
+        if new := [t for t in things if (known := self._best.get(t)) is None or known[0] is not t.embedding]:
+            logits = self.encoder.logits(self.cosines(new, self.vectors).max(axis=1)).tolist()
+            self._best.update({thing: (thing.embedding, best) for thing, best in zip(new, logits, strict=True)})
+        return np.array([self._best[thing][1] for thing in things])
 
     def colours(self, things: Sequence[Looks]) -> Array:
         """Per thing, the chance of each of COLOURS being the word for it, by its pixels and by the encoder."""
