@@ -114,6 +114,8 @@ def _warp(
     states, tiles = np.zeros(depth.shape, np.uint8), np.zeros(depth.shape, np.uint8)
     colours = np.zeros((depth.shape[0], depth.shape[1], 3, 3), np.uint8)
     height, width = other.shape
+    tile_rows, tile_columns = np.arange(height) * TILES // height * TILES, np.arange(width) * TILES // width
+    theirs, warped = colour_range.reshape(-1, 9), colours.reshape(-1, 9)
     still = m[0, 3] ** 2 + m[1, 3] ** 2 + m[2, 3] ** 2 < _STILL_M**2
     for v in range(depth.shape[0]):
         for u in range(depth.shape[1]):
@@ -138,10 +140,10 @@ def _warp(
                     state = _NEARER
                 else:  # From another viewpoint, what lies behind was merely hidden.
                     state = _FARTHER if still and along > high + tolerance else _UNSEEN
-            states[v, u], tiles[v, u] = state, row * TILES // height * TILES + column * TILES // width
-            for which in range(3):
-                for channel in range(3):
-                    colours[v, u, which, channel] = colour_range[row, column, which, channel]
+            states[v, u], tiles[v, u] = state, tile_rows[row] + tile_columns[column]
+            here, there = np.uint32(v * depth.shape[1] + u), np.uint32(row * width + column)
+            for n in range(9):
+                warped[here, n] = theirs[there, n]
     return states, colours, tiles
 
 

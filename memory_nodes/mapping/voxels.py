@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.mapping import kernels
+from memory_nodes.mapping import kernels, rays, votes
 from memory_nodes.mapping.kernels import EDGE, FIRM, VOXELS
 from memory_nodes.records import SECOND, Block, BlockVisit, Frame
 from memory_nodes.settings import Settings
@@ -33,17 +33,17 @@ class MapChange:
     @property
     def discovered(self) -> Array:
         """Surface in space that had never been seen."""
-        return _centres(self.keys, np.flatnonzero(self.kinds == kernels.DISCOVERED), self.voxel_m)
+        return _centres(self.keys, np.flatnonzero(self.kinds == votes.DISCOVERED), self.voxel_m)
 
     @property
     def appeared(self) -> Array:
         """Surface in space that was free."""
-        return _centres(self.keys, np.flatnonzero(self.kinds == kernels.APPEARED), self.voxel_m)
+        return _centres(self.keys, np.flatnonzero(self.kinds == votes.APPEARED), self.voxel_m)
 
     @property
     def cleared(self) -> Array:
         """Free space where there was a surface."""
-        return _centres(self.keys, np.flatnonzero(self.kinds == kernels.CLEARED), self.voxel_m)
+        return _centres(self.keys, np.flatnonzero(self.kinds == votes.CLEARED), self.voxel_m)
 
 
 class VoxelMap:
@@ -83,23 +83,34 @@ class VoxelMap:
         lens = frame.intrinsics
         step = max(1, int(min(lens.fx, lens.fy) * self.voxel_m / self.range_m))
         vector, pose = lens.vector, np.ascontiguousarray(frame.world_from_camera)
-        origin, shape, grid_from_camera, image_from_grid = kernels.local_grid(
+        origin, shape, grid_from_camera, image_from_grid = rays.local_grid(
             pose, vector, lens.width, lens.height, step, self.voxel_m, self.range_m
         )
-        nearest, hits = kernels.sample_depth(frame.depth, step, self.range_m, vector, grid_from_camera, shape)
-        clear, tiles = kernels.clearance(nearest)
-        cells, samples = kernels.blocks_in_view(hits, tiles, image_from_grid, shape)
+        nearest, hits = rays.sample_depth(frame.depth, step, self.range_m, vector, grid_from_camera, shape)
+        clear, tiles, strikes, counts = rays.clearance(nearest, hits)
+        seen = rays.seen_cells(tiles, image_from_grid, shape)
+        cells, ordered, ends = rays.blocks_in_view(strikes, counts, seen, shape)
         keys = cells + origin
         self._need(keys)
         numbers = self._number(keys)
         margin = 0.5 * self.voxel_m
-        kinds, states = kernels.update_blocks(
-            self._occupancy, self._colours, numbers, cells, samples, clear, image_from_grid, margin, frame.colour, step
+        kinds, states = votes.update_blocks(
+            self._occupancy,
+            self._colours,
+            numbers,
+            cells,
+            ordered,
+            ends,
+            clear,
+            image_from_grid,
+            margin,
+            frame.colour,
+            step,
         )
         self._in_view = numbers[states > 0]
         self._visits[self._in_view, 0] = frame.stamp
         self._touched[self._in_view] = True
-        self._exact[numbers[: len(samples) - 1]] = False
+        self._exact[numbers[: len(ends)]] = False
         changed = states == 2
         return MapChange(keys[changed], kinds[changed], self.voxel_m)
 
@@ -230,7 +241,7 @@ class VoxelMap:
 
     def _number(self, keys: Array) -> Array:
         if self._count + len(keys) > len(self._keys):
-            self._grow(1 << max(11, (self._count + len(keys)).bit_length()))
+            self._grow(1 << max(11, (self._count + 8 * len(keys)).bit_length()))  # Unused pages take no RAM.
         numbers, self._count = kernels.number_blocks(self._table, self._keys, self._count, keys, True)
         return numbers
 
