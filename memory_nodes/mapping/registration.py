@@ -125,13 +125,13 @@ def match_features(view: View, guess: Array, reference: Reference) -> Array | No
 def look_up(x: float, y: float, z: float, m: Array, depth: Array, lens: Array) -> tuple[int, int, float, float]:
     """A point in another camera: its column and row, its depth, and the depth measured there (0 for none)."""
     along = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
-    if along < 0.05:
-        return -1, -1, along, 0.0
     u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) / along * lens[0] + lens[2] + 0.5
     v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) / along * lens[1] + lens[3] + 0.5
-    if not (0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]):
-        return -1, -1, along, 0.0
-    return int(u), int(v), along, depth[int(v), int(u)]
+    # With no early return, Numba need not count references to the arrays, which took longer than all the rest.
+    inside = (along >= 0.05) & (u >= 0) & (u < depth.shape[1]) & (v >= 0) & (v < depth.shape[0])
+    column, row = int(u if inside else -1.0), int(v if inside else -1.0)
+    measured = np.float64(depth[row, column])
+    return column, row, along, measured if inside else 0.0
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
