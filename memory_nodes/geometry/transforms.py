@@ -4,6 +4,8 @@ import numpy as np
 
 from memory_nodes.geometry.arrays import Array
 
+_IDENTITY = np.eye(4)
+
 
 def apply(b_from_a: Array, points: Array) -> Array:
     """Points (..., 3) of frame a, in frame b."""
@@ -13,7 +15,7 @@ def apply(b_from_a: Array, points: Array) -> Array:
 
 def invert(b_from_a: Array) -> Array:
     """The transform a_from_b."""
-    a_from_b = np.eye(4)
+    a_from_b = _IDENTITY.copy()
     a_from_b[:3, :3] = b_from_a[:3, :3].T
     a_from_b[:3, 3] = -a_from_b[:3, :3] @ b_from_a[:3, 3]
     return a_from_b

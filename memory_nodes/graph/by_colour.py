@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.statistics import mean, median
 from memory_nodes.graph.samples import Samples
 from memory_nodes.perception.surroundings import contrast_with
 from memory_nodes.records import SMALL_M
@@ -27,17 +28,13 @@ class ByColour:
         comparable = s.cosine >= 0.5 or s.is_flat
         self._likeness: float
         self._likeness, du, dv = _likeness(picture, s.u, s.v, s.colours, s.slack_px) if comparable else (0.0, 0, 0)
-        matched = picture[np.clip(s.v + dv, 0, picture.shape[0] - 1), np.clip(s.u + du, 0, picture.shape[1] - 1)]
+        matched = picture[(s.v + dv).clip(0, picture.shape[0] - 1), (s.u + du).clip(0, picture.shape[1] - 1)]
         then, now = _opponents(s.colours), _opponents(matched)
         # The surroundings tell how the light has changed.
         around = ~s.thing if (~s.thing).sum() >= 8 else s.thing
-        now -= np.median((now - then)[around], axis=0)
+        now -= median((now - then)[around])
         self._mismatch = _mismatch(then[s.thing], now[s.thing])
-        self._contrast = (
-            float(np.abs(then[s.thing] - np.median(then[around], axis=0)).mean(axis=0).max())
-            if not s.thing.all()
-            else 1
-        )
+        self._contrast = 1 if s.thing.all() else float(mean(np.abs(then[s.thing] - median(then[around]))).max())
 
     def is_recognised(self, shaped: bool) -> bool:
         """Whether this very thing is there. Where depth finds its shape, the pattern need not match."""
@@ -61,7 +58,7 @@ def bare_samples(s: Samples, support: Array) -> tuple[Array, Array]:
     if support.sum() < 10 or kept < 0.45 or not _is_comparable(s):
         return nothing, nothing
     then, now = s.colours, s.frame.colour[s.v, s.u].astype(np.float32)
-    support_then, support_now = np.median(then[support], axis=0), np.median(now[support], axis=0)
+    support_then, support_now = median(then[support]), median(now[support])
     gains = (support_now + 20) / (support_then + 20)
     lit = 0.5 < gains.mean() < 2 and support_now.min() <= 245 and support_now.max() >= 25
     if not lit or gains.max() > _LAMP_TINT * gains.min():  # Darkness, glare, or a cover of another colour.
@@ -93,7 +90,7 @@ def _opponents(colours: Array) -> Array:
 def _mismatch(a: Array, b: Array) -> float:
     """The earth mover's distance between two sets of colours, in the channel where it is greatest."""
     ours, theirs = (np.sort(colours, axis=0)[(_QUANTILES * len(colours)).astype(int)] for colours in (a, b))
-    return float(np.abs(ours - theirs).mean(axis=0).max())
+    return float(mean(np.abs(ours - theirs)).max())
 
 
 def _is_comparable(s: Samples) -> bool:

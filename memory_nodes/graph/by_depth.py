@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.statistics import median
 from memory_nodes.graph.samples import Samples
 from memory_nodes.perception.surroundings import depth_noise
 from memory_nodes.records import UNRANGED
@@ -21,7 +22,7 @@ class ByDepth:
         gaps = (measured - z)[~s.thing & self.ranged]
         gaps = gaps[np.abs(gaps) < s.slack_m + 0.03 * s.range_m]
         self.supported = bool(len(gaps) > max(8, 0.3 * (~s.thing).sum()))
-        self._z = z + (np.median(gaps) if self.supported else 0)
+        self._z = z + (median(gaps) if self.supported else 0)
         self._beyond = np.where(self.ranged, measured - self._z, 0)
         self._tolerance = 1.5 * depth_noise(z) + s.smear * z + (0 if self.supported else s.slack_m)
         self.level = self.ranged & (np.abs(self._beyond) < self._tolerance)

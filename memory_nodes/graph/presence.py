@@ -7,6 +7,7 @@ contrasted with it. Darkness, glare, blur, glass and missing depth abstain.
 from enum import Enum
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.statistics import mean
 from memory_nodes.graph.by_colour import ByColour, bare_samples
 from memory_nodes.graph.by_depth import ByDepth
 from memory_nodes.graph.samples import Samples
@@ -37,9 +38,8 @@ def check(imprint: Imprint, world_from_imprint: Array, frame: Frame, placed: Pla
         return Verdict.UNSURE
     depth, colour = ByDepth(s), ByColour(s)
     is_hidden = depth.hidden.sum() > 0.5 * s.thing.sum()
-    in_place = (
-        depth.level[s.thing].sum() / max(depth.ranged[s.thing].sum(), 1) if depth.ranged[s.thing].mean() > 0.3 else 0.5
-    )
+    ranged = depth.ranged[s.thing]
+    in_place = depth.level[s.thing].sum() / ranged.sum() if mean(ranged) > 0.3 else 0.5
     if (
         s.is_legible
         and not is_hidden

@@ -1,10 +1,12 @@
 """An imprint's samples, as a later frame should show them if nothing has changed."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
+from memory_nodes.geometry.statistics import covariance, mean
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.mapping.alignment import Placed
 from memory_nodes.records import AROUND, FLAT, SOLID, Frame, Imprint
@@ -21,7 +23,7 @@ class Samples:
         camera_from_imprint = invert(placed.world_from_camera) @ world_from_imprint
         points, own = apply(camera_from_imprint, imprint.points), imprint.kinds != AROUND
         lens, in_view = frame.intrinsics, frame.intrinsics.sees(points)
-        self.share = float(in_view[own].mean())
+        self.share = float(mean(in_view[own]))
         """Of the thing's own samples, how many are in the picture."""
         self.frame, self.slack_m, self.smear = frame, placed.slack_m, placed.turn_rate * _SHUTTER_S
         self.points, self.kinds = points[in_view], imprint.kinds[in_view]
@@ -30,18 +32,18 @@ class Samples:
         u, v = np.rint(lens.project(self.points)).astype(np.int64)
         self.u, self.v = np.minimum(u, lens.width - 1), np.minimum(v, lens.height - 1)
 
-        then, now = imprint.points[own].mean(axis=0), points[own].mean(axis=0)
-        self.range_m = float(np.linalg.norm(now))
-        self.range_ratio = self.range_m / float(np.linalg.norm(then))
-        self.cosine = float((camera_from_imprint[:3, :3] @ then) @ now / (np.linalg.norm(then) * self.range_m + 1e-9))
+        then, now = mean(imprint.points[own]), mean(points[own])
+        self.range_m, then_m = math.hypot(*now.tolist()), math.hypot(*then.tolist())
+        self.range_ratio = self.range_m / then_m
+        self.cosine = float((camera_from_imprint[:3, :3] @ then) @ now / (then_m * self.range_m + 1e-9))
         """Of the angle between the two lines of sight."""
         self.slack_px = int(min(lens.fx * (self.slack_m / (self.range_m + 1e-3) + 0.008 + self.smear), 60))
 
-    @property
+    @cached_property
     def same_view(self) -> bool:
         """Whether the picture should be all but the same."""
         steady = self.smear * self.frame.intrinsics.fx < 2
-        return bool(steady and self.cosine > np.cos(np.radians(4)) and 0.9 < self.range_ratio < 1.1)
+        return bool(steady and self.cosine > math.cos(math.radians(4)) and 0.9 < self.range_ratio < 1.1)
 
     @property
     def is_legible(self) -> bool:
@@ -66,12 +68,11 @@ class Samples:
         around = self.points[~self.thing]
         if len(around) < 10 or not self.solid.any():
             return np.inf
-        middle = around.mean(axis=0)
-        heights = np.abs((self.points - middle) @ np.linalg.eigh(np.cov(around.T))[1][:, 0])
-        return float(heights[self.solid].max()) if heights[~self.thing].mean() < 0.005 else np.inf
+        heights = np.abs((self.points - mean(around)) @ np.linalg.eigh(covariance(around))[1][:, 0])
+        return float(heights[self.solid].max()) if mean(heights[~self.thing]) < 0.005 else np.inf
 
     @cached_property
     def width_m(self) -> float:
         """Across the line of sight, the narrower side of the thing, taken as a rectangle."""
-        spread = np.linalg.eigvalsh(np.cov(self.points[self.thing, :2].T, bias=True))[0]
+        spread = np.linalg.eigvalsh(covariance(self.points[self.thing, :2]))[0]
         return float(np.sqrt(12 * max(spread, 0)))
