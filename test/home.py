@@ -57,6 +57,9 @@ class TrueNetworks:
     def is_word(self, word):
         return False
 
+    def expect_pictures(self):
+        pass
+
     def logits(self, cosines):
         return cosines
 

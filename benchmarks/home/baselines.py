@@ -16,7 +16,7 @@ from benchmarks.home.systems import Reply
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.geometry.transforms import apply, invert
 from memory_nodes.history.events import Event
-from memory_nodes.models.interfaces import Encoder
+from memory_nodes.models.interfaces import ReadingEncoder
 from memory_nodes.perception.perceiver import Look
 from memory_nodes.perception.vocabulary import vocabulary
 from memory_nodes.query.likeness import Likeness, portrait_of
@@ -54,7 +54,7 @@ class _Keyframe:
 class Baseline:
     """Its events are the differences between what it holds at the ends of patrols."""
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: ReadingEncoder) -> None:
         self._encoder, self._differences = encoder, Differences()
         self._lexicon = Lexicon(vocabulary(), encoder)
         self._meaning: Callable[[str], Meaning] = lru_cache(None)(partial(Meaning, lexicon=self._lexicon))
@@ -107,7 +107,7 @@ class Baseline:
 class ObjectMap(Baseline):
     """Detections fuse into objects by overlap and likeness, and nothing is removed (ConceptGraphs, Gu et al. 2024)."""
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: ReadingEncoder) -> None:
         super().__init__(encoder)
         self._objects: list[_Found] = []
 
@@ -154,7 +154,7 @@ class FeatureVoxels(Baseline):
     _RETRIEVED = 3
     _CLEARS_WITHIN_M, _MARGIN_M = 2.5, 0.05
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: ReadingEncoder) -> None:
         super().__init__(encoder)
         self._voxels: dict[tuple[int, ...], _Voxel] = {}
         self._features: Array | None = None

@@ -58,17 +58,19 @@ def occupancy_grid(voxels: "VoxelMap", eye_z: float | None = None) -> Grid:
 
     It is of the lowest floor, or of the one below a camera's height.
     """
-    size, points = voxels.voxel_m, voxels.surface()[0]
-    if not len(points):
+    size, levels = voxels.voxel_m, _levels(voxels)
+    if not len(levels[0]):
         raise InputError("The map is empty, so there is no grid to make.")
-    floor, was_seen = _floor(size, *_levels(voxels))
+    floor, was_seen = _floor(size, *levels)
     if eye_z is not None and eye_z > floor + _STOREY_M:
         floor = max(height for height in floor_heights(voxels) if height < eye_z)
     step = max(_STEP_M, size) + size / 4
     obstacles = voxels.columns(1, floor + (step if was_seen else 0), floor + _HEADROOM_M)
     free = [voxels.columns(-1, floor, floor + max(_LOW_M, size))]
     free += [voxels.columns(1, floor - step, floor + step)] * was_seen
-    cells = np.concatenate([np.floor(points[:1, :2] / size).astype(np.int64), obstacles, *free]).T.copy()
+    cells = np.concatenate([obstacles, *free]).T.copy()
+    if not cells.size:
+        cells = np.floor(voxels.surface()[0][:1, :2].T / size).astype(np.int64)
     low, shape = cells.min(axis=1), np.ptp(cells, axis=1) + 1
     _check_size(shape)
     grid = np.full(shape[::-1], UNKNOWN, np.int8)

@@ -156,9 +156,9 @@ def blocks_in_view(strikes: Array, counts: Array, seen: Array, shape: Array) -> 
             cell = np.uint32(strikes[band, 1, n] >> 9)
             ordered[sizes[cell], 0], ordered[sizes[cell], 1] = strikes[band, 1, n] & 511, strikes[band, 0, n]
             sizes[cell] += 1
-    for cell in range(len(seen)):
-        chosen[np.uint32(count)] = cell
-        count += seen[cell]
+    for n in range(len(seen)):
+        chosen[np.uint32(count)] = n
+        count += seen[n]
     cells, ny, nz = np.empty((count, 3), np.int32), np.uint32(shape[1]), np.uint32(shape[2])
     for slot, cell in enumerate(chosen[:count]):
         column = np.uint32(cell // nz)

@@ -175,8 +175,7 @@ class VoxelMap:
         """For `digests`, rows (n, 3): a layer's z, its occupied voxels, and how many of those have free space above."""
         counts = kernels.count_layers(self._table, self._keys[: self._count], self._occupancy)
         storeys, of_block = np.unique(self._keys[: self._count, 2], return_inverse=True)
-        sums = np.zeros((len(storeys), EDGE, 2), np.int64)
-        np.add.at(sums, of_block, counts)
+        sums = np.array([counts[of_block == n].sum(axis=0) for n in range(len(storeys))], np.int64)
         rows = np.column_stack([(storeys[:, None] * np.int64(EDGE) + np.arange(EDGE)).ravel(), sums.reshape(-1, 2)])
         return rows[rows[:, 1] > 0]
 

@@ -75,6 +75,9 @@ class ReadingEncoder(Encoder, Protocol):
     def is_word(self, word: str) -> bool:
         """Whether a word is common enough to be no typo."""
 
+    def expect_pictures(self) -> None:
+        """Start to load the image tower, while the caller does other things."""
+
 
 @dataclass(frozen=True)
 class Facts:

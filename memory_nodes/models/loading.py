@@ -32,15 +32,9 @@ def load_detector(settings: ModelSettings, words: Sequence[str], remember: bool 
     return OwlDetector(_network("owlvit", settings.detector_weights or OWLVIT_WEIGHTS, settings), words, remember)
 
 
-def load_encoder(settings: ModelSettings, for_pictures: bool = False) -> ReadingEncoder:
-    """The image-text encoder. Raises ModelError if its weights cannot be had.
-
-    `for_pictures`, its image tower starts to load at once, while the caller reads its input.
-    """
-    network = _network("siglip", settings.encoder_weights, settings)
-    if for_pictures:
-        network.expect("image", (network.facts.side_px, network.facts.side_px, 3))
-    return SiglipEncoder(identity(settings.encoder_weights), network)
+def load_encoder(settings: ModelSettings) -> ReadingEncoder:
+    """The image-text encoder. Raises ModelError if its weights cannot be had."""
+    return SiglipEncoder(identity(settings.encoder_weights), _network("siglip", settings.encoder_weights, settings))
 
 
 def _network(family: Family, weights: str, settings: ModelSettings) -> Network:

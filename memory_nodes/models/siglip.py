@@ -19,6 +19,10 @@ class SiglipEncoder:
         self.name = name
         self._network = network
 
+    def expect_pictures(self) -> None:
+        """Start to load the image tower."""
+        self._network.expect("image", (self._network.facts.side_px, self._network.facts.side_px, 3))
+
     def embed_images(self, images: Sequence[Array]) -> Array:
         """(N, D) unit vectors of RGB pictures."""
         facts = self._network.facts

@@ -65,7 +65,8 @@ def load_perceiver(models: ModelSettings, words: tuple[Word, ...], range_m: floa
     """The built-in perception. Unless it `detects`, it only describes the boxes that it is given."""
     from memory_nodes.perception.perceiver import Perceiver
 
-    encoder = load_encoder(models, for_pictures=True)
+    encoder = load_encoder(models)
+    encoder.expect_pictures()
     return Perceiver(load_detector(models, [word.name for word in words]) if detects else None, encoder, words, range_m)
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.models.interfaces import Encoder
+from memory_nodes.models.interfaces import ReadingEncoder
 from memory_nodes.perception.colours import COLOURS, colour_shares
 from memory_nodes.perception.vocabulary import Word
 from memory_nodes.query.names import is_headed, kinds_named
@@ -45,7 +45,7 @@ class Looks(Protocol):
 class Lexicon:
     """The vocabulary's words with their vectors."""
 
-    def __init__(self, words: tuple[Word, ...], encoder: Encoder) -> None:
+    def __init__(self, words: tuple[Word, ...], encoder: ReadingEncoder) -> None:
         self.words, self.encoder = words, encoder
         self.vectors = encoder.embed_texts([word.name for word in words], remember=True)
         self.rows = {word.name: n for n, word in enumerate(words)}

@@ -36,6 +36,7 @@ def search_pictures(db: Database, selection: Selection, models: ModelSettings) -
         return []
     words = meaning.words if meaning.is_plain else (*meaning.words, Word(meaning.phrase))
     names = meaning.kinds if meaning.is_plain else {meaning.phrase: 1.0}
+    meaning.encoder.expect_pictures()
     detector = load_detector(models, [word.name for word in words], remember=False)
     perceiver = Perceiver(detector, meaning.encoder, words, _RANGE_M, remember=False)
     finds = [

@@ -127,11 +127,19 @@ def test_both_encoder_back_ends_agree_with_transformers(encoder):
         np.testing.assert_allclose(back_end.logits(image @ texts.T), expected.logits_per_image, atol=logit_error)
 
 
+@pytest.mark.parametrize("shape", [(480, 640), (640, 480), (360, 640), (500, 500)])
+def test_a_thing_is_boxed_where_it_is_in_a_picture_of_any_shape(detector, tables, shape):
+    rgb, masks = tables[0]
+    found = detector.detect(np.array(Image.fromarray(rgb).resize(shape[::-1])))
+    scale = np.tile(np.divide(shape, rgb.shape[:2])[::-1], 2)
+    assert np.median([overlaps(found.boxes, box_of(mask) * scale).max() for mask in masks.values()]) > 0.75
+
+
 def test_the_detector_in_torch_agrees_with_transformers(monkeypatch):
     from transformers import OwlViTProcessor
 
     monkeypatch.setattr(owlvit, "FLOOR", 0)
-    folder, rgb, words = find_weights("owlvit", OWLVIT_WEIGHTS), dead_leaves(300, seed=100)[:200], WORDS[::6]
+    folder, rgb, words = find_weights("owlvit", OWLVIT_WEIGHTS), dead_leaves(300, seed=100), WORDS[::6]
     prompts = [[owlvit.TEMPLATE.format(word) for word in words]]
     inputs = OwlViTProcessor.from_pretrained(folder)(text=prompts, images=rgb, return_tensors="pt")
     raw = load_pretrained("owlvit", folder)(**inputs)
