@@ -118,3 +118,10 @@ def test_a_thing_with_no_word_is_found_through_the_keyframes(shared_data, tmp_pa
         assert memory.ask("where is the tambour cupboard?", thorough=False).status == "unknown"
         (match,) = memory.ask("where is the tambour cupboard?").matches
         assert (match.object_id, match.box) == (None, pytest.approx((200, 121, 536, 358), abs=25))
+
+
+def test_a_bystanders_shoe_is_no_object_and_its_going_no_event(shared_data, tmp_path):
+    cabinet = shared_data / "tum_cabinet"
+    with SpatialMemory(tmp_path / "m.db", settings_for(cabinet), write=True) as memory:
+        memory.build(cabinet)
+        assert (len(memory.objects()), memory.events()) == (1, [])

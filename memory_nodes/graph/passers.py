@@ -18,6 +18,7 @@ from memory_nodes.store.database import Database
 
 _ANIMALS = ("cat", "dog", "bird")
 BODY = ("person", "hand", "arm", "face", "leg", "foot")
+_LEAST_BODY = 0.3
 _LEAST_M2, _PERSON_M2, _PERSON_M = 0.02, 0.1, 0.45
 _STEP_M, _GAP, _LONGEST = 0.8, 1.5 * SECOND, 60 * SECOND
 _TOLERANCE_M = 0.2
@@ -122,13 +123,21 @@ class Passers:
 
 
 def is_worn(thing: Sighting, sightings: list[Sighting]) -> bool:
-    """Whether a sighting is of something that a person in the same picture wears or holds, and so has no place."""
+    """Whether a sighting is of something that a person in the same picture wears or holds, and so has no place.
+
+    A low camera sees no more of a person than a leg. That is enough for what may itself be a foot.
+    """
     return thing.role in PORTABLE and any(
         is_nested(thing, wearer)
         and np.median(np.linalg.norm(thing.points[::4, None] - wearer.points, axis=2).min(axis=1)) < 0.08
         for wearer in sightings
-        if wearer.role == "animate" and _is_plainly_alive(wearer)
+        if wearer.role == "animate" and (_is_plainly_alive(wearer) or (may_be_body(wearer) and may_be_body(thing)))
     )
+
+
+def may_be_body(sighting: Sighting) -> bool:
+    """Whether something may be a person, or a part of one."""
+    return sum(sighting.votes.get(word, 0) for word in BODY) > _LEAST_BODY
 
 
 def _is_plainly_alive(sighting: Sighting) -> bool:

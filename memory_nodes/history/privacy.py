@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.graph.passers import BODY
+from memory_nodes.graph.passers import may_be_body
 from memory_nodes.mapping.masks import at_size, blanked, showing
 from memory_nodes.mapping.views import View
 from memory_nodes.records import Frame, Sighting
@@ -16,7 +16,6 @@ from memory_nodes.store.database import Database
 
 _BLUR_M = 0.12
 """A face then spans two cells."""
-_LEAST_SHARE = 0.3
 _DEPTH_SLACK_M = 0.3
 
 
@@ -43,7 +42,7 @@ class Zones:
 
 def people_in(sightings: Sequence[Sighting]) -> list[Sighting]:
     """Those that may be a person, or a part of one."""
-    return [s for s in sightings if sum(s.votes.get(word, 0) for word in BODY) > _LEAST_SHARE]
+    return [s for s in sightings if may_be_body(s)]
 
 
 def without_people(view: View, pose: Array, followed: Array, sightings: Sequence[Sighting] = ()) -> View:

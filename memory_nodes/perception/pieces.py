@@ -14,7 +14,9 @@ def wholes(found: list[tuple[Sighting, Outline]]) -> list[Sighting]:
     """Of boxes within each other that have one name, the surest alone; and no cap or handle of another thing."""
     kept: list[tuple[Sighting, Outline]] = []
     for sighting, shape in sorted(found, key=lambda pair: -_odds(pair[0]) * area(pair[0].box) ** 0.25):
-        if not any(is_nested(sighting, other) and kinship(sighting.votes, other.votes) > 0.6 for other, _ in kept):
+        # A leg does not give way to its shoe, or nothing would say that the shoe is worn.
+        rivals = (other for other, _ in kept if sighting.role != "animate" or other.role == "animate")
+        if not any(is_nested(sighting, other) and kinship(sighting.votes, other.votes) > 0.6 for other in rivals):
             kept.append((sighting, shape))
     return [sighting for sighting, shape in kept if not any(_is_part(sighting, shape, *whole) for whole in kept)]
 
