@@ -56,7 +56,7 @@ def _score(meaning: Meaning, sighting: Sighting, names: dict[str, float]) -> flo
     """One picture is thin evidence, so detector and encoder must both be sure."""
     chance = sum(sighting.votes.get(name, 0) for name in names)
     shown = meaning.logit(sighting.embedding) + 3
-    return min(6 * (chance - 0.35), 6 * (sighting.strength - 0.2), shown, float(meaning.odds([sighting])[0]))
+    return min(6 * (chance - 0.35), 6 * (sighting.strength - 0.15), shown, float(meaning.odds([sighting])[0]))
 
 
 def _followed(index: Keyframes, anchor: Anchor, sighting: Sighting) -> Stay:
