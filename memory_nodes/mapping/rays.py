@@ -48,7 +48,9 @@ def sample_depth(
     nearest, hits = np.empty((rows, columns), _F), np.empty((rows, columns), np.int32)
     m, limit, none = grid_from_camera.astype(_F), _F(reach), _F(1e9)
     ny, nz = np.int32(shape[1]), np.int32(shape[2])
-    slopes = ((np.arange(columns) * step + 0.5 - lens[2]) / lens[0]).astype(_F)
+    slopes = np.empty(columns, _F)
+    for column in range(columns):  # An array expression would wake the other threads.
+        slopes[column] = (column * step + 0.5 - lens[2]) / lens[0]
     for row in prange(rows):
         upper, lower, near, hit = depth[row * step], depth[row * step + 1], nearest[row], hits[row]
         low, high = np.empty(len(upper), _F), np.empty(len(upper), _F)

@@ -30,7 +30,7 @@ def update_blocks(
     step: int,
 ) -> tuple[Array, Array]:
     """Apply hits and misses. Gives each voxel's kind of change, and per block 0 (unseen), 1 (seen) or 2 (changed)."""
-    changes, states = np.empty((len(cells), VOXELS), np.int8), np.zeros(len(cells), np.int8)
+    changes, states = np.empty((len(cells), VOXELS), np.int8), np.empty(len(cells), np.int8)
     m, flat, gap = image_from_grid.astype(_F), clear.ravel(), _F(margin)
     width, last_u, last_v = np.int32(clear.shape[1]), _F(clear.shape[1] - 1), _F(clear.shape[0] - 1)
     inner = _within_block(m)
@@ -65,6 +65,19 @@ def update_blocks(
             if struck:
                 _paint(colours[numbers[slot]], hits[first:last], changes[slot], picture, step, width - 2, pixels)
     return changes, states
+
+
+@njit(cache=True, nogil=True)
+def note_visit(
+    visits: Array, touched: Array, exact: Array, numbers: Array, states: Array, struck: int, stamp: int
+) -> tuple[Array, Array]:
+    """Mark the blocks that were seen, and the first few as painted. Gives their numbers, and which ones changed."""
+    in_view = numbers[states > 0]
+    for number in in_view:
+        visits[number, 0], touched[number] = stamp, True
+    for number in numbers[:struck]:
+        exact[number] = False
+    return in_view, np.flatnonzero(states == 2)
 
 
 @njit(cache=True, nogil=True)

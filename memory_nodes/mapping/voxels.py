@@ -107,12 +107,10 @@ class VoxelMap:
             frame.colour,
             step,
         )
-        self._in_view = numbers[states > 0]
-        self._visits[self._in_view, 0] = frame.stamp
-        self._touched[self._in_view] = True
-        self._exact[numbers[: len(ends)]] = False
-        changed = states == 2
-        return MapChange(keys[changed], kinds[changed], self.voxel_m)
+        self._in_view, changed = votes.note_visit(
+            self._visits, self._touched, self._exact, numbers, states, len(ends), frame.stamp
+        )
+        return MapChange(keys.take(changed, axis=0), kinds.take(changed, axis=0), self.voxel_m)
 
     def copy(self) -> "VoxelMap":
         """A map that another thread can read while this one goes on changing."""
