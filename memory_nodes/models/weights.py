@@ -15,6 +15,7 @@ from memory_nodes.models.telemetry import silence_hub
 
 log = logging.getLogger("memory_nodes")
 
+_LONGEST_WAIT_S = 86_400
 _RECIPE = 3
 """Raise this when a change to the towers or their conversion makes existing caches stale."""
 
@@ -135,9 +136,12 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(family: Family, name: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download, snapshot_download
+    from huggingface_hub import constants, errors, hf_hub_download, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    # Mirrors advise timeouts of decades, and the client's connect overflows beyond 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_S)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_WAIT_S)
     log.info("Downloading the weights of %s. This happens once.", name)
     noise = logging.getLogger("huggingface_hub")
     level = noise.level

@@ -115,6 +115,13 @@ def test_once_cached_no_socket_is_used(first):
     assert network_uses(first.env) == []
 
 
+def test_a_mirrors_endless_timeouts_do_not_stop_the_download(hub, tmp_path):
+    endless = dict.fromkeys(("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"), 1_500_000_000)
+    env = new_user(tmp_path, hub) | endless
+    code = f"from memory_nodes.models.weights import find_weights; print(find_weights('siglip', {NAME!r}).name)"
+    assert python(code, env).stdout.strip() == COMMIT
+
+
 @pytest.mark.slow
 def test_converting_again_uses_no_socket_and_gives_the_same_network(first, tmp_path):
     assert python(USE.format(NAME), first.env | {"SPATIAL_MEMORY_CACHE": tmp_path}).stdout == first.done.stdout
