@@ -7,7 +7,7 @@ from memory_nodes.mapping.alignment import Placed
 from memory_nodes.pipeline import Pipeline, Request
 from memory_nodes.records import Detection, Keyframe
 
-MOST_IN_MEMORY = 32
+MOST_IN_MEMORY, _MOST_PIXELS = 32, 24 * 640 * 480
 MOST_WAITING = 1000
 _SLACK_M = 0.04
 
@@ -21,7 +21,7 @@ class Job:
 
 
 class Backlog:
-    """A few dozen frames wait whole. Further ones, and those of an earlier run, wait as keyframes in the file."""
+    """About 100 MB of frames wait whole. Further ones, and those of an earlier run, wait as keyframes in the file."""
 
     def __init__(self, pipeline: Pipeline, resumes: bool) -> None:
         self._index = pipeline.album.index
@@ -34,7 +34,8 @@ class Backlog:
     def add(self, job: Job) -> bool:
         """False if a look had to be given up. Its place is asked for again when it is next seen."""
         request, has_room = job.request, len(self._waiting) < MOST_WAITING
-        if sum(isinstance(other, Job) for other in self._waiting) < MOST_IN_MEMORY:
+        pixels = [other.request.frame.depth.size for other in self._waiting if isinstance(other, Job)]
+        if len(pixels) < MOST_IN_MEMORY and sum(pixels) < _MOST_PIXELS:
             self._waiting.append(job)
         elif job.detections is None and request.keyframe and request.keyframe.anchor is request.anchor:
             self._waiting.append(request.keyframe)

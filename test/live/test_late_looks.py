@@ -74,10 +74,12 @@ def test_a_late_look_does_not_bring_back_what_has_gone_since(robot):
     assert robot.catch_up() == (["book", "cabinet", "table"], [("appeared", "book"), ("disappeared", "mug")])
 
 
-@pytest.mark.parametrize("restart", [False, True])
-def test_looks_wait_in_the_file(robot, monkeypatch, restart):
-    monkeypatch.setattr(backlog, "MOST_IN_MEMORY", 2)
+@pytest.mark.parametrize(("limit", "restart"), [("MOST_IN_MEMORY", False), ("_MOST_PIXELS", True)])
+def test_looks_wait_in_the_file(robot, monkeypatch, limit, restart):
+    monkeypatch.setattr(backlog, limit, 2)
     robot.watch([*ROOM, MUG, BOOK], orbit(40))
+    waiting = robot.memory.writer.run(lambda: list(robot.memory.writer.backlog._waiting)).result()
+    assert sum(isinstance(each, backlog.Job) for each in waiting) <= 2 < len(waiting)
     if restart:
         robot.memory.close()
         robot.memory = live.LiveMemory(robot.path, Settings())

@@ -1,5 +1,6 @@
 """The lifecycle memory node. Configured, it answers; active, it also watches and publishes."""
 
+import ctypes
 import logging
 import os
 import threading
@@ -192,6 +193,7 @@ class MemoryNode(LifecycleNode):
     def _report(self) -> None:
         memory, intake = self.memory, self._intake
         memory.tick()
+        ctypes.CDLL(None).malloc_trim(0)  # Each thread's heap would keep its own peak of pictures.
         self._diagnostics.update(memory, intake.feeds if intake else {})
         if intake and not self._levelled and memory.world_frame not in (None, memory.frame):
             self._levelled, header = True, Header(frame_id=memory.world_frame)
