@@ -81,7 +81,7 @@ def sample_depth(
 def clearance(nearest: Array, hits: Array) -> tuple[Array, Array, Array, Array]:
     """How far each sample's ray and its four neighbours are clear, inside a border of -1; and the most per tile.
 
-    Then, per row of tiles, the samples that stand for their voxels above those voxels, and how many there are.
+    Then, per row of tiles, the strikes (2, n), each a sample and the voxel that it stands for; and their number.
     """
     rows, columns = nearest.shape
     bands = (rows - 1) // _TILE + 1
