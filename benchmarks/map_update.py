@@ -20,7 +20,7 @@ _RANGE_M = 5.0
 _TARGETS = {0.05: 4, 0.02: 3}
 """By the voxel's size: how many times as fast as Open3D."""
 _TUNINGS = [(block, truncation) for block in (4, 8, 16) for truncation in (1.0, 2.0, 4.0)]
-_ROUNDS, _SIMULATED_FRAMES, _OCTOMAP_FRAMES = 5, 150, 12
+_ROUNDS, _TUNING_ROUNDS, _SIMULATED_FRAMES, _OCTOMAP_FRAMES = 5, 4, 150, 12
 
 
 def run(data: Path, seed: int) -> list[Figure]:
@@ -39,7 +39,8 @@ def _compared(title: str, frames: list[Frame], voxel_m: float) -> list[Figure]:
     """OctoMap is slow, so it and our update beside it get an even sample of the frames."""
     theirs, few = _open3d(frames, voxel_m), frames[:: -(-len(frames) // _OCTOMAP_FRAMES)]
     _ours(frames, voxel_m)
-    tuning = min(_TUNINGS, key=lambda tuning: theirs(*tuning))
+    trials = [[theirs(*tuning) for tuning in _TUNINGS] for _ in range(_TUNING_ROUNDS)]
+    tuning = _TUNINGS[np.min(trials, axis=0).argmin()]
     our_ms, their_ms, few_ms = np.min(
         [(_ours(frames, voxel_m), theirs(*tuning), _ours(few, voxel_m)) for _ in range(_ROUNDS)], axis=0
     )
