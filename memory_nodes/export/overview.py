@@ -125,18 +125,16 @@ def _write(
     side: int,
 ) -> None:
     """A label goes to the first side of its dot where it covers no other."""
-    font, taken = ImageFont.load_default(15), list[tuple[float, ...]]()
-    for (x, y), _ in labels:
-        taken.append((x - 4, y - 4, x + 4, y + 4))
+    font, taken = (
+        ImageFont.load_default(15),
+        np.reshape([(x - 4, y - 4, x + 4, y + 4) for (x, y), _ in labels], (-1, 4)),
+    )
     for ((x, y), text), colour in labels.items():
         sides = [((x, y - 7), "md"), ((x, y + 7), "ma"), ((x + 8, y), "lm"), ((x - 8, y), "rm")]
-        boxes = [draw.textbbox(at, text, font, anchor) for at, anchor in sides]
-        clashes = [
-            sum(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for b in taken) + (a[0] < 0 or a[2] > side)
-            for a in boxes
-        ]
-        best = int(np.argmin(clashes))
-        taken.append(boxes[best])
+        boxes = np.array([draw.textbbox(at, text, font, anchor) for at, anchor in sides])
+        meets = (boxes[:, None, :2] < taken[:, 2:]) & (taken[:, :2] < boxes[:, None, 2:])
+        best = int(np.argmin((meets[..., 0] & meets[..., 1]).sum(axis=1) + ((boxes[:, 0] < 0) | (boxes[:, 2] > side))))
+        taken = np.vstack([taken, boxes[best]])
         draw.ellipse((x - 5, y - 5, x + 5, y + 5), colour, _PAPER, 2)
         draw.text(sides[best][0], text, colour, font, sides[best][1], stroke_width=2, stroke_fill=_PAPER)
     for (x, y), text, colour in captions:

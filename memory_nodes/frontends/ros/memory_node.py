@@ -147,6 +147,7 @@ class MemoryNode(LifecycleNode):
         stack.callback(self._memory.close)
         stack.callback(setattr, self, "_memory", None)
         stack.enter_context(_repeating(self._report, 5 * _TICK_S))
+        stack.enter_context(_repeating(_trim_heaps, _TIDY_S))
 
     def _nanoseconds(self) -> int:
         return int(self.get_clock().now().nanoseconds)
@@ -193,7 +194,6 @@ class MemoryNode(LifecycleNode):
     def _report(self) -> None:
         memory, intake = self.memory, self._intake
         memory.tick()
-        ctypes.CDLL(None).malloc_trim(0)  # Each thread's heap would keep its own peak of pictures.
         self._diagnostics.update(memory, intake.feeds if intake else {})
         if intake and not self._levelled and memory.world_frame not in (None, memory.frame):
             self._levelled, header = True, Header(frame_id=memory.world_frame)
@@ -229,6 +229,11 @@ def _repeating(step: Callable[[], None], every_s: float, sooner: threading.Event
         done.set()
         wake.set()
         thread.join()
+
+
+def _trim_heaps() -> None:
+    """Each thread's heap would keep its own peak of pictures."""
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def _step_back(niceness: int) -> None:
