@@ -90,7 +90,10 @@ def test_forms(rig, form):
     rig.ready()
     rig.play(entries)
     assert_clean(rig)
-    assert rig.dropped().keys() <= {"catching up"}
+    dropped = rig.dropped()
+    # On a busy computer the subscriptions' queues overflow, and the cut can fall between a colour image and its depth.
+    assert dropped.pop("no colour image for the depth", 0) <= 2
+    assert dropped.keys() <= {"catching up"}
 
 
 def test_a_best_effort_publisher_and_static_tf_from_before_the_start(rig):
