@@ -125,10 +125,8 @@ def _write(
     side: int,
 ) -> None:
     """A label goes to the first side of its dot where it covers no other."""
-    font, taken = (
-        ImageFont.load_default(15),
-        np.reshape([(x - 4, y - 4, x + 4, y + 4) for (x, y), _ in labels], (-1, 4)),
-    )
+    font = ImageFont.load_default(15)
+    taken = np.reshape([(x - 4, y - 4, x + 4, y + 4) for (x, y), _ in labels], (-1, 4))
     for ((x, y), text), colour in labels.items():
         sides = [((x, y - 7), "md"), ((x, y + 7), "ma"), ((x + 8, y), "lm"), ((x - 8, y), "rm")]
         boxes = np.array([draw.textbbox(at, text, font, anchor) for at, anchor in sides])

@@ -137,11 +137,15 @@ def is_worn(thing: Sighting, sightings: list[Sighting]) -> bool:
 
 def may_be_body(sighting: Sighting) -> bool:
     """Whether something may be a person, or a part of one."""
-    return sum(sighting.votes.get(word, 0) for word in BODY) > _LEAST_BODY
+    return _share(sighting, BODY) > _LEAST_BODY
 
 
 def _is_plainly_alive(sighting: Sighting) -> bool:
     """Whether one picture is enough to say that a person or an animal is there."""
     word, extent_m = next(iter(sighting.votes)), float(np.ptp(sighting.points, axis=0).max())
-    share = sum(sighting.votes.get(name, 0) for name in ((word,) if word in _ANIMALS else BODY))
+    share = _share(sighting, (word,) if word in _ANIMALS else BODY)
     return sighting.strength > 0.8 and share > 0.8 and extent_m > (0.3 if word in _ANIMALS else 0.5)
+
+
+def _share(sighting: Sighting, words: tuple[str, ...]) -> float:
+    return sum(sighting.votes.get(word, 0) for word in words)

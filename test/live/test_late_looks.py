@@ -74,7 +74,8 @@ def test_a_late_look_does_not_bring_back_what_has_gone_since(robot):
     assert robot.catch_up() == (["book", "cabinet", "table"], [("appeared", "book"), ("disappeared", "mug")])
 
 
-@pytest.mark.parametrize(("limit", "restart"), [("MOST_IN_MEMORY", False), ("_MOST_PIXELS", True)])
+@pytest.mark.parametrize("limit", ["MOST_IN_MEMORY", "_MOST_PIXELS"])
+@pytest.mark.parametrize("restart", [False, True])
 def test_looks_wait_in_the_file(robot, monkeypatch, limit, restart):
     monkeypatch.setattr(backlog, limit, 2)
     robot.watch([*ROOM, MUG, BOOK], orbit(40))
