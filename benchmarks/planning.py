@@ -23,6 +23,7 @@ from benchmarks.home.simulation import Simulation
 from benchmarks.home.trial import REPORTING_SEEDS
 from benchmarks.home.truth import Truth
 from memory_nodes import Planner, Settings, SpatialMemory
+from memory_nodes.models.hub import set_up_hub
 from memory_nodes.models.loading import load_encoder
 from memory_nodes.upkeep.backups import backup
 
@@ -52,6 +53,7 @@ def live_through(recording: Recording, tally: Tally) -> None:
     """
     os.environ["TZ"] = "UTC"
     time.tzset()
+    set_up_hub()
     simulation, truth, tokenizer = (
         recording.simulation,
         Truth(recording),

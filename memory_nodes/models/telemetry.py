@@ -1,6 +1,5 @@
 """Keeps the libraries that run networks from reporting usage. Only this process and its children are affected."""
 
-import os
 import sys
 from typing import Any
 
@@ -11,10 +10,3 @@ def import_openvino() -> Any:
     import openvino
 
     return openvino
-
-
-def silence_hub() -> None:
-    """Switches off the hub client's usage reports, whether or not it has been imported."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    if constants := sys.modules.get("huggingface_hub.constants"):
-        constants.HF_HUB_DISABLE_TELEMETRY = True  # type: ignore[attr-defined]

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from memory_nodes.errors import ModelError
+from memory_nodes.models.hub import set_up_hub
 from memory_nodes.models.interfaces import Family
-from memory_nodes.models.telemetry import silence_hub
 
 log = logging.getLogger("memory_nodes")
 
-_LONGEST_WAIT_S = 86_400
 _RECIPE = 3
 """Raise this when a change to the towers or their conversion makes existing caches stale."""
 
@@ -86,7 +85,7 @@ def load_pretrained(family: Family, folder: Path) -> Any:
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
     """Keeps transformers quiet while it reads a folder, and turns whatever it raises into a ModelError."""
-    silence_hub()
+    set_up_hub()
     from transformers.utils import logging as noise
 
     verbosity, had_bars = noise.get_verbosity(), noise.is_progress_bar_enabled()
@@ -122,7 +121,7 @@ def _check_family(family: Family, weights: str, config: Path) -> None:
 
 
 def _cached(name: str) -> Path | None:
-    silence_hub()
+    set_up_hub()
     from huggingface_hub import try_to_load_from_cache
 
     try:
@@ -136,12 +135,9 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(family: Family, name: str) -> Path:
-    from huggingface_hub import constants, errors, hf_hub_download, snapshot_download
+    from huggingface_hub import errors, hf_hub_download, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    # Mirrors advise timeouts of decades, and the client's connect overflows beyond 24 days.
-    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_S)
-    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_WAIT_S)
     log.info("Downloading the weights of %s. This happens once.", name)
     noise = logging.getLogger("huggingface_hub")
     level = noise.level
