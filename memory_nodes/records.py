@@ -14,6 +14,7 @@ END_OF_TIME = 2**63 - 1
 LATEST_STAMP = 7_258_118_400 * SECOND
 """The start of the year 2200."""
 SMALL_M = 0.5
+"""Up to this size, one hand can carry a thing, and its place on its support is as good as its own depth."""
 PORTABLE = ("thing", "container")
 """The roles of what can be carried about."""
 

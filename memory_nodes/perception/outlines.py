@@ -71,13 +71,20 @@ class Outline:
         return rest if rest.thing.sum() >= max(0.2 * self.thing.sum(), 8) else self
 
 
-def outline(frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | None = None) -> Outline | None:
-    """Find the thing in a box, within a segmenter's mask if there is one. None if it cannot be placed within range."""
+def outline(
+    frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | None = None, least_isolation: float = 0
+) -> Outline | None:
+    """Find the thing in a box, within a segmenter's mask if there is one.
+
+    None if it cannot be placed within range, or if its surroundings show that it cannot be isolated enough.
+    """
     w = Window(frame, box)
     ground = find_ground(w)
     solid = ground.solid if ground else w.ranged
     is_small = bool(ground and w.angle * np.median(ground.depth[w.inside]) < SMALL_M)
     standing = find_standing(w, solid)
+    if _isolation(_alone(w, ground), is_small, standing) < least_isolation:
+        return None
     if mask is None and standing and standing[1] > _FREE and not (ground and ground.carries):
         thing = standing[0]
     elif mask is None:
@@ -89,7 +96,7 @@ def outline(frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | No
         thing = mask[w.v, w.u] & w.inside
         thing &= _main_layer(w, thing & w.ranged) | ~w.ranged
 
-    alone = 1 - float((ground.solid | ground.flat)[~w.inside].mean()) if ground and ground.carries else 0.0
+    alone = _alone(w, ground)
     hangs = bool(ground and ground.share > 0.6 and abs(ground.upward) < 0.5)
     if not (hangs or (is_small and alone > 0.5)):
         # Nothing says where pixels without depth lie. If they are most of the box, the rest is something in front.
@@ -107,12 +114,18 @@ def outline(frame: Frame, box: tuple[int, ...], range_m: float, mask: Array | No
     kinds = np.select([raised, thing & w.ranged, thing, around], [SOLID, FLAT, UNRANGED, AROUND], _OTHER).astype(
         np.uint8
     )
-    fill, isolation = float(thing.sum() / w.inside.sum()), alone * (1 if is_small else 0.5)
-    if standing and standing[1] > _FREE:
-        isolation = max(isolation, (standing[1] - _FREE) / (1 - _FREE))
+    fill, isolation = float(thing.sum() / w.inside.sum()), _isolation(alone, is_small, standing)
     return Outline(
         box, w.u, w.v, depth, kinds, ground.colour if ground else None, fill, isolation, bool(hangs and is_flat)
     )
+
+
+def _alone(w: Window, ground: Ground | None) -> float:
+    return 1 - float((ground.solid | ground.flat)[~w.inside].mean()) if ground and ground.carries else 0.0
+
+
+def _isolation(alone: float, is_small: bool, standing: tuple[Array, float] | None) -> float:
+    return max(alone * (1 if is_small else 0.5), (standing[1] - _FREE) / (1 - _FREE) if standing else 0)
 
 
 def _standing_out(w: Window, ground: Ground | None, solid: Array) -> Array:

@@ -1,5 +1,6 @@
 """One look: a pure function from a frame to the things in it."""
 
+import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -7,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from memory_nodes.geometry.arrays import Array
-from memory_nodes.geometry.shapes import area, longest_side, overlap
+from memory_nodes.geometry.shapes import area, longest_side, overlap, shared_area
 from memory_nodes.models.interfaces import Detector, Encoder
 from memory_nodes.perception import appearance
 from memory_nodes.perception.naming import Namer
@@ -18,7 +19,9 @@ from memory_nodes.records import Detection, Frame, Sighting
 
 _MOST_BOXES = 32
 _LEAST_SCORE = 1.8
-"""In units of the detector's `sure`. A thing that stands alone on a plain surface counts up to five times."""
+"""In units of the detector's `sure`."""
+_ISOLATION_WEIGHT = 4
+"""A thing that stands alone on a plain surface counts up to five times."""
 _GIVEN_SCORE = 15
 """So that one box of the user's with a score above 0.3 is enough for an object."""
 _NOT_OBJECTS = ("background", "part")
@@ -84,8 +87,8 @@ class Perceiver:
         for detection in sorted(detections, key=lambda detection: -detection.score)[:_MOST_BOXES]:
             u, v = lens.project(detection.rays @ frame.world_from_camera[:3, :3])
             corners = np.clip([u.min(), v.min(), u.max(), v.max()], 0, [lens.width, lens.height] * 2)
-            box = np.rint(corners).astype(int)
-            if _is_large(box) and (shape := outline(frame, tuple(box.tolist()), self._range_m)):
+            box = tuple(np.rint(corners).astype(int).tolist())
+            if _is_large(box) and (shape := outline(frame, box, self._range_m)):
                 word = word_for(detection.label, self._words)
                 found.append(_Candidate(shape, np.ones(len(self._words)), _GIVEN_SCORE * detection.score, word))
         things = [sighting for sighting in self._sightings(frame, found) if sighting.role not in _NOT_OBJECTS]
@@ -100,7 +103,7 @@ class Perceiver:
         assert self._detector
         proposals = self._detector.detect(frame.colour)
         best = proposals.scores[:, wanted].max(axis=1) / self._detector.sure
-        boxes, chosen = np.rint(proposals.boxes).astype(int), list[int]()
+        boxes, chosen = np.rint(proposals.boxes).astype(int).tolist(), list[int]()
         for i in np.argsort(-best, kind="stable"):
             if (
                 best[i] >= least / 3.5
@@ -112,9 +115,11 @@ class Perceiver:
         masks = self._detector.segment(frame.colour, proposals.boxes[chosen]) if chosen else None
         outlined = []
         for n, i in enumerate(chosen):
-            shape = outline(frame, tuple(boxes[i].tolist()), self._range_m, None if masks is None else masks[n])
+            needed = math.sqrt(max(least / best[i] - 1, 0) / _ISOLATION_WEIGHT)
+            shape = outline(frame, tuple(boxes[i]), self._range_m, None if masks is None else masks[n], needed)
             if shape and shape.fill > 0.06:
-                outlined.append(_Candidate(shape, proposals.scores[i], float(best[i]) * (1 + 4 * shape.isolation**2)))
+                score = float(best[i]) * (1 + _ISOLATION_WEIGHT * shape.isolation**2)
+                outlined.append(_Candidate(shape, proposals.scores[i], score))
         found: list[_Candidate] = []
         # A box that holds all of a thing stands freer than one that cuts it, and so goes first.
         for candidate in sorted(outlined, key=lambda candidate: -candidate.score):
@@ -154,12 +159,14 @@ class Perceiver:
         return sightings
 
 
-def _is_large(box: Array) -> bool:
-    return bool((box[2:] - box[:2]).min() >= 4 and area(box.tolist()) >= 100)
+def _is_large(box: Sequence[int]) -> bool:
+    return min(box[2] - box[0], box[3] - box[1]) >= 4 and area(box) >= 100
 
 
 def _repeats(a: _Candidate, b: _Candidate) -> bool:
     """Whether two boxes hold the same pixels, or one holds a piece of the other that the detector calls the same."""
+    if not shared_area(a.shape.box, b.shape.box):
+        return False
     less, more = sorted((a.shape.share_in(b.shape), b.shape.share_in(a.shape)))
     alike = a.scores @ b.scores > 0.8 * np.linalg.norm(a.scores) * np.linalg.norm(b.scores)
     small, large = sorted((a.shape, b.shape), key=lambda shape: area(shape.box))

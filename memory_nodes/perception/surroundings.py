@@ -8,7 +8,6 @@ import numpy as np
 from memory_nodes.geometry.arrays import Array
 from memory_nodes.records import SMALL_M, Frame
 
-"""Up to this size, a thing's place on its support is as good as its own depth."""
 _GRID = 72
 _LEAST_CONTRAST = 28
 _LEVEL = np.cos(np.radians(20))
@@ -21,17 +20,27 @@ class Window:
         left, top, right, bottom = box
         lens, longest = frame.intrinsics, max(right - left, bottom - top)
         margin, self.step = max(6, longest // 8), max(1, round(longest / _GRID))
-        columns = np.arange(max(left - margin, 0), min(right + margin, lens.width), self.step)
-        u, v = np.meshgrid(columns, np.arange(max(top - margin, 0), min(bottom + margin, lens.height), self.step))
-        self.frame, self.u, self.v = frame, u, v
+        self.pixels = (
+            slice(max(top - margin, 0), min(bottom + margin, lens.height), self.step),
+            slice(max(left - margin, 0), min(right + margin, lens.width), self.step),
+        )
+        v, u = np.ogrid[self.pixels]
+        self.frame, self._box = frame, box
+        self.u, self.v = np.meshgrid(u, v)
         self.angle = longest / lens.fx
         """The box's longest side in metres, at a depth of one metre."""
-        self.inside = (u >= left) & (u < right) & (v >= top) & (v < bottom)
-        self.centrality = np.exp(
+        self.inside = ((u >= left) & (u < right)) & ((v >= top) & (v < bottom))
+        depth = frame.depth[self.pixels]
+        self.depth = np.where(np.isfinite(depth), depth, 0)
+        self.ranged = self.depth > 0
+
+    @cached_property
+    def centrality(self) -> Array:
+        """1 in the box's middle."""
+        (left, top, right, bottom), u, v = self._box, self.u[:1], self.v[:, :1]
+        return np.exp(
             -(((2 * u - left - right) / (right - left)) ** 2) - ((2 * v - top - bottom) / (bottom - top)) ** 2
         )
-        self.depth = np.nan_to_num(frame.depth[v, u], posinf=0, neginf=0)
-        self.ranged = self.depth > 0
 
     @cached_property
     def points(self) -> Array:
@@ -88,9 +97,9 @@ def find_ground(w: Window) -> Ground | None:
     around &= level
     if around.sum() < 10:
         return None
-    colours = w.frame.colour[w.v, w.u].astype(np.float32)
+    colours = w.frame.colour[w.pixels].astype(np.float32)
     colour = np.median(colours[around], axis=0)
-    contrast = np.linalg.norm(colours - colour, axis=2)
+    contrast = np.sqrt(np.square(colours - colour) @ np.ones(3, np.float32))
     striking = contrast > max(_LEAST_CONTRAST, 1.5 * float(np.percentile(contrast[around], 75)))
     behind = w.ranged & ~level & (w.depth > depth)
     hollow = behind[w.inside].mean() > 0.4  # A sink or a doorway lies behind its surround.
@@ -110,16 +119,15 @@ def find_standing(w: Window, solid: Array) -> tuple[Array, float] | None:
     foot = margin & (w.v > w.v[w.inside].max()) & w.inside.any(axis=0)
     if foot.sum() < 10:
         return None
+    depth = float(np.median(w.depth[foot]))
+    if (size := w.angle * depth) > SMALL_M:
+        return None
     heights, forward = w.points @ w.up, np.cross(w.up, [1, 0, 0])
-    distances, depth = w.points @ forward / np.linalg.norm(forward), float(np.median(w.depth[foot]))
-    rise, tolerance, size = heights - np.median(heights[foot]), 0.6 * depth_noise(depth), w.angle * depth
+    distances = w.points @ forward / np.linalg.norm(forward)
+    rise, tolerance = heights - np.median(heights[foot]), 0.6 * depth_noise(depth)
     support = margin & (np.abs(rise) < tolerance)
     # A band of a cupboard's front is at one height too, but does not reach into the distance.
-    if (
-        size > SMALL_M
-        or support.sum() < 0.15 * margin.sum()
-        or np.ptp(np.percentile(distances[support], [5, 95])) < 0.04 + tolerance
-    ):
+    if support.sum() < 0.15 * margin.sum() or np.ptp(np.percentile(distances[support], [5, 95])) < 0.04 + tolerance:
         return None
     beyond = distances - np.median(distances[foot])
     raised = solid & (rise > tolerance) & (beyond > -0.3 * size) & (beyond < 0.05 + 1.1 * size)
@@ -154,16 +162,16 @@ def _plane(u: Array, v: Array, depth: Array, around: Array) -> Array | None:
     """The depth, at every pixel, of the plane that most of the margin lies on, if there is one."""
     if around.sum() < 20:
         return None
-    grid = np.stack([u - u.mean(), v - v.mean(), np.ones_like(u)], axis=-1)
-    pixels, depths = grid[around], depth[around]
+    u, v, depths = u - u[0].mean(), v - v[:, 0].mean(), depth[around]
+    pixels = np.column_stack([u[around], v[around], np.ones(len(depths))])
     triples = np.random.default_rng(0).integers(len(depths), size=(32, 3))
     triples = triples[np.abs(np.linalg.det(pixels[triples])) > 1]
     if not len(triples):
         return None
     planes = np.linalg.solve(pixels[triples], 1 / depths[triples, None])[..., 0]
-    fits = np.abs(planes @ pixels.T * depths - 1) * depths < 0.6 * depth_noise(depths)
-    best = fits[fits.sum(axis=1).argmax()]
+    fits = np.abs(planes @ pixels.T - 1 / depths) < 0.6 * depth_noise(depths) / depths**2
+    best = max(fits, key=np.count_nonzero)
     if best.mean() < 0.5:
         return None
     plane = np.linalg.lstsq(pixels[best], 1 / depths[best], rcond=None)[0]
-    return 1 / np.maximum(grid @ plane, 0.02)
+    return 1 / np.maximum(plane[0] * u + plane[1] * v + plane[2], 0.02)
