@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from memory_nodes.errors import InputError
 from memory_nodes.mapping.grid import FREE, OCCUPIED, UNKNOWN, Grid, occupancy_grid
 from memory_nodes.mapping.voxels import VoxelMap
+from memory_nodes.planning import ways
 from memory_nodes.planning.goals import Approach, rank_goals
 from memory_nodes.planning.ways import reachable
 from test.home import MUG, PHONE
@@ -88,3 +91,14 @@ def test_a_way_crosses_unseen_floor_only_where_the_robot_has_driven():
     places = reachable(grid, np.array([0.5, 1]), 0.22, legs)[0]
     assert places[:, 0].max() > 9
     assert np.abs(places[np.abs(places[:, 0] - 4) < 0.5, 1] - 1).max() < 0.45
+
+
+@given(st.integers(0, 1000), st.floats(-1, 16), st.floats(0.1, 2))
+def test_leaving_out_the_far_parts_of_a_grid_changes_no_way(seed, x, radius):
+    patches = np.random.default_rng(seed).choice([FREE, UNKNOWN, OCCUPIED], (12, 16), p=(0.4, 0.55, 0.05))
+    grid, robot = Grid(np.kron(patches, np.ones((10, 10))).astype(np.int8), (0, 0), 0.1, 0), np.array([x, 6])
+    places, clearances, lengths = reachable(grid, robot, radius)
+    with mock.patch.object(ways, "_SPARE_M", 30):
+        whole = reachable(grid, robot, radius)
+    assert (places.tolist(), lengths.tolist()) == (whole[0].tolist(), whole[2].tolist())
+    assert np.allclose(np.minimum(clearances, radius + 1), np.minimum(whole[1], radius + 1))
