@@ -11,9 +11,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
-@pytest.mark.slow
-def test_the_system_s_torch_and_numpy_are_kept(tmp_path):
-    for name, version in (("torch", "2.5.0a0+872d972e41.nv24.8"), ("numpy", "1.26.4")):
+def resolve_beside(torch, tmp_path):
+    for name, version in (("torch", torch), ("numpy", "1.26.4")):
         (info := tmp_path / "system" / f"{name}-{version}.dist-info").mkdir(parents=True)
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
     for name in ("Makefile", "setup.py", "pyproject.toml"):
@@ -27,6 +26,19 @@ def test_the_system_s_torch_and_numpy_are_kept(tmp_path):
     )
     if "(from versions: none)" in done.stderr:
         pytest.skip("needs a package index")
+    return done
+
+
+@pytest.mark.slow
+def test_a_torch_that_is_too_old_is_named_and_not_replaced(tmp_path):
+    done = resolve_beside("2.5.0a0+872d972e41.nv24.8", tmp_path)
+    assert done.returncode != 0
+    assert "depends on torch>=2.6" in done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_the_system_s_torch_and_numpy_are_kept(tmp_path):
+    done = resolve_beside("2.8.0a0+5228986c39.nv25.6", tmp_path)
     assert done.returncode == 0, done.stderr
     (line,) = [line for line in done.stdout.splitlines() if line.startswith("Would install")]
     names = {each.rsplit("-", 1)[0] for each in line.split()}
