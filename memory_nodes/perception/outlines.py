@@ -83,7 +83,8 @@ def outline(
     solid = ground.solid if ground else w.ranged
     is_small = bool(ground and w.angle * np.median(ground.depth[w.inside]) < SMALL_M)
     standing = find_standing(w, solid)
-    if _isolation(_alone(w, ground), is_small, standing) < least_isolation:
+    alone = 1 - float((ground.solid | ground.flat)[~w.inside].mean()) if ground and ground.carries else 0.0
+    if _isolation(alone, is_small, standing) < least_isolation:
         return None
     if mask is None and standing and standing[1] > _FREE and not (ground and ground.carries):
         thing = standing[0]
@@ -91,12 +92,11 @@ def outline(
         thing = _standing_out(w, ground, solid)
         if ground and ground.carries and not is_small and _is_scattered(thing, w.inside):
             # Many things on one surface: the box holds the table that they stand on.
-            thing, solid, ground = w.inside & ground.level, ground.level, None
+            thing, solid, ground, alone = w.inside & ground.level, ground.level, None, 0.0
     else:
-        thing = mask[w.v, w.u] & w.inside
+        thing = mask[w.pixels] & w.inside
         thing &= _main_layer(w, thing & w.ranged) | ~w.ranged
 
-    alone = _alone(w, ground)
     hangs = bool(ground and ground.share > 0.6 and abs(ground.upward) < 0.5)
     if not (hangs or (is_small and alone > 0.5)):
         # Nothing says where pixels without depth lie. If they are most of the box, the rest is something in front.
@@ -118,10 +118,6 @@ def outline(
     return Outline(
         box, w.u, w.v, depth, kinds, ground.colour if ground else None, fill, isolation, bool(hangs and is_flat)
     )
-
-
-def _alone(w: Window, ground: Ground | None) -> float:
-    return 1 - float((ground.solid | ground.flat)[~w.inside].mean()) if ground and ground.carries else 0.0
 
 
 def _isolation(alone: float, is_small: bool, standing: tuple[Array, float] | None) -> float:

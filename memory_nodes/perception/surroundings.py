@@ -99,6 +99,7 @@ def find_ground(w: Window) -> Ground | None:
         return None
     colours = w.frame.colour[w.pixels].astype(np.float32)
     colour = np.median(colours[around], axis=0)
+    # The same as `norm`, which is slow along so short an axis.
     contrast = np.sqrt(np.square(colours - colour) @ np.ones(3, np.float32))
     striking = contrast > max(_LEAST_CONTRAST, 1.5 * float(np.percentile(contrast[around], 75)))
     behind = w.ranged & ~level & (w.depth > depth)
